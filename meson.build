@@ -1,0 +1,35 @@
+project('eosin', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
+  cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes',
+    '-Wformat=2', '-Wno-format-nonliteral', '-Wundef', '-Wno-missing-field-initializers'),
+  language: 'c')
+
+internal = include_directories('src')
+math = cc.find_library('m', required: false)
+
+# Each folder adds its files. They form one archive, which the command and the unit tests link.
+core_sources = []
+core_dependencies = [math]
+subdir('src/base')
+subdir('src/ctf')
+subdir('src/query')
+subdir('src/analysis')
+subdir('src/render')
+
+core = declare_dependency(
+  include_directories: internal,
+  dependencies: core_dependencies,
+  link_with: static_library('core', core_sources,
+    include_directories: internal, dependencies: core_dependencies))
+
+subdir('src/cli')
+
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,157 @@
+#include "base/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Returns the length of the well-formed UTF-8 sequence of several bytes at `at`, or 0. */
+static size_t sequence_length(const unsigned char *at, size_t available)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (at[0] < 0xc0 || at[0] >= 0xf8)
+        return 0;
+    size_t length = 2 + (at[0] >= 0xe0) + (at[0] >= 0xf0);
+    if (length > available)
+        return 0;
+    uint32_t point = at[0] & (0x7f >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((at[i] & 0xc0) != 0x80)
+            return 0;
+        point = point << 6 | (at[i] & 0x3f);
+    }
+    bool surrogate = point >= 0xd800 && point <= 0xdfff;
+    return point >= least[length] && point <= 0x10ffff && !surrogate ? length : 0;
+}
+
+static void add_quoted(struct text *out, const char *bytes, size_t length)
+{
+    text_add_char(out, '"');
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = (unsigned char)bytes[i];
+        if (byte == '"' || byte == '\\') {
+            text_add_char(out, '\\');
+            text_add_char(out, bytes[i]);
+        } else if (byte == '\n') {
+            text_add(out, "\\n");
+        } else if (byte < 0x20 || byte == 0x7f) {
+            text_format(out, "\\u%04x", byte);
+        } else if (byte < 0x80) {
+            text_add_char(out, bytes[i]);
+        } else {
+            size_t size = sequence_length((const unsigned char *)bytes + i, length - i);
+            text_add_bytes(out, size ? bytes + i : "\\ufffd", size ? size : 6);
+            i += size ? size - 1 : 0;
+        }
+    }
+    text_add_char(out, '"');
+}
+
+static struct text *begin_value(struct json *json, const char *key)
+{
+    if (json->after_value)
+        text_add(json->out, ", ");
+    if (key) {
+        add_quoted(json->out, key, strlen(key));
+        text_add(json->out, ": ");
+    }
+    json->after_value = true;
+    return json->out;
+}
+
+void json_begin_object(struct json *json, const char *key)
+{
+    text_add_char(begin_value(json, key), '{');
+    json->after_value = false;
+}
+
+void json_end_object(struct json *json)
+{
+    text_add_char(json->out, '}');
+    json->after_value = true;
+}
+
+void json_begin_array(struct json *json, const char *key)
+{
+    text_add_char(begin_value(json, key), '[');
+    json->after_value = false;
+}
+
+void json_end_array(struct json *json)
+{
+    text_add_char(json->out, ']');
+    json->after_value = true;
+}
+
+void json_null(struct json *json, const char *key)
+{
+    text_add(begin_value(json, key), "null");
+}
+
+void json_bool(struct json *json, const char *key, bool value)
+{
+    text_add(begin_value(json, key), value ? "true" : "false");
+}
+
+void json_signed(struct json *json, const char *key, int64_t value)
+{
+    text_format(begin_value(json, key), "%" PRId64, value);
+}
+
+void json_unsigned(struct json *json, const char *key, uint64_t value)
+{
+    text_format(begin_value(json, key), "%" PRIu64, value);
+}
+
+void json_real(struct json *json, const char *key, double value)
+{
+    if (!isfinite(value)) {
+        const char *infinity = value < 0 ? "-inf" : "inf";
+        json_string(json, key, isnan(value) ? "nan" : infinity);
+        return;
+    }
+    char digits[32];
+    for (int precision = 15; precision <= 17; precision++) {
+        snprintf(digits, sizeof(digits), "%.*g", precision, value);
+        if (strtod(digits, NULL) == value)
+            break;
+    }
+    text_add(begin_value(json, key), digits);
+}
+
+void json_string_bytes(struct json *json, const char *key, const char *bytes, size_t length)
+{
+    add_quoted(begin_value(json, key), bytes, length);
+}
+
+void json_string(struct json *json, const char *key, const char *string)
+{
+    json_string_bytes(json, key, string, strlen(string));
+}
+
+void json_value(struct json *json, const char *key, const struct value *value)
+{
+    switch (value->kind) {
+    case VALUE_ABSENT:
+        json_null(json, key);
+        break;
+    case VALUE_SIGNED:
+        json_signed(json, key, value->signed_integer);
+        break;
+    case VALUE_UNSIGNED:
+        json_unsigned(json, key, value->unsigned_integer);
+        break;
+    case VALUE_REAL:
+        json_real(json, key, value->real);
+        break;
+    case VALUE_STRING:
+        json_string_bytes(json, key, value->string.bytes, value->string.length);
+        break;
+    }
+}
+
+void json_end_line(struct json *json)
+{
+    text_add_char(json->out, '\n');
+    json->after_value = false;
+}

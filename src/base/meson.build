@@ -1,0 +1,10 @@
+core_sources += files(
+  'array.c',
+  'checksum.c',
+  'error.c',
+  'glob.c',
+  'json.c',
+  'nearest.c',
+  'text.c',
+  'units.c',
+)

@@ -1,0 +1,53 @@
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+
+bool text_grow(struct text *text, size_t more)
+{
+    /* The extra byte is for the NUL of text_string(). */
+    if (text->failed || more >= SIZE_MAX - text->length ||
+        !array_grow(&text->data, &text->capacity, text->length + more + 1, 1))
+        text->failed = true;
+    return !text->failed;
+}
+
+void text_format(struct text *text, const char *format, ...)
+{
+    for (size_t size = 128;;) {
+        char *room = text_room(text, size);
+        if (!room)
+            return;
+        va_list arguments;
+        va_start(arguments, format);
+        int length = vsnprintf(room, size + 1, format, arguments);
+        va_end(arguments);
+        if (length < 0) {
+            text->failed = true;
+            return;
+        }
+        if ((size_t)length <= size) {
+            text->length += (size_t)length;
+            return;
+        }
+        size = (size_t)length;
+    }
+}
+
+const char *text_string(struct text *text)
+{
+    if (!text->data)
+        return "";
+    text->data[text->length] = '\0';
+    return text->data;
+}
+
+void text_free(struct text *text)
+{
+    free(text->data);
+    *text = (struct text){0};
+}

@@ -1,0 +1,33 @@
+/* What a command declares. Parsing and --help both come from this one description. */
+#pragma once
+
+#include <stdbool.h>
+
+struct arguments;
+
+struct option_spec {
+    const char *name; /* without the dashes; NULL ends a table */
+    char letter;      /* or 0 */
+    /* What help calls the value; NULL for a flag. In brackets if optional, and then given with `=`.
+     */
+    const char *value;
+    const char *help;
+};
+
+enum {
+    COMMAND_OPTION_TABLES = 4
+};
+
+struct command {
+    const char *name;
+    const char *summary;  /* one line, for the list of commands */
+    const char *usage;    /* one form a line, each without "eosin " */
+    const char *about;    /* paragraphs, already wrapped */
+    const char *examples; /* one a line */
+    const struct option_spec *options[COMMAND_OPTION_TABLES];
+    bool runs_program;                             /* the first operand ends the options */
+    int (*run)(const struct arguments *arguments); /* returns the exit status */
+};
+
+void help_for_command(const struct command *command);
+void help_for_all(const struct command *const *commands);

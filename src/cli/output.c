@@ -1,0 +1,45 @@
+#include "cli/output.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void say(const char *format, ...)
+{
+    char message[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof(message), format, arguments);
+    va_end(arguments);
+
+    /* One write, so that it does not mingle with a recorded program's output. */
+    struct text line = {0};
+    text_add(&line, "eosin: ");
+    for (const char *at = message; *at; at++) {
+        unsigned char byte = (unsigned char)*at;
+        if (byte == '\n')
+            text_add(&line, "\n       ");
+        else if ((byte < 0x20 && byte != '\t') || byte == 0x7f)
+            text_format(&line, "\\x%02x", byte);
+        else
+            text_add_char(&line, *at);
+    }
+    fprintf(stderr, "%s\n", line.failed ? "eosin: out of memory" : text_string(&line));
+    text_free(&line);
+}
+
+int say_error(const struct error *error)
+{
+    say("%s", error->message);
+    return (int)error->kind;
+}
+
+int output_flush(struct text *text, struct error *error)
+{
+    size_t length = text->length;
+    text->length = 0;
+    if (text->failed)
+        return error_no_memory(error);
+    if ((length && fwrite(text->data, 1, length, stdout) != length) || fflush(stdout) != 0)
+        return error_from_errno(error, "cannot write to standard output");
+    return 0;
+}

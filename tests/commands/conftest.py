@@ -1,0 +1,30 @@
+"""Fixtures for the tests that run the commands. EOSIN_BUILD names the build folder."""
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("EOSIN_BUILD", ROOT / "build/test")).resolve()
+EOSIN = BUILD / "src/cli/eosin"
+
+
+@pytest.fixture
+def eosin():
+    """Runs the command, checks its exit status (unless that is None), and returns the result."""
+    def run(*arguments, status=0, timeout=120, **options):
+        done = subprocess.run([EOSIN, *map(str, arguments)], capture_output=True, text=True,
+                              errors="replace", timeout=timeout, **options)
+        assert status in (None, done.returncode), f"exit {done.returncode}: {done.stderr}"
+        return done
+    return run
+
+
+@pytest.fixture
+def cases():
+    """The folder of worked cases, which is kept outside the repository."""
+    folder = Path(os.environ.get("EOSIN_CASES", ROOT.parent / "shared/cases"))
+    if not (folder / "check").exists():
+        pytest.skip(f"the worked cases are not at {folder}")
+    return folder

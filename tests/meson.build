@@ -1,0 +1,8 @@
+cmocka = dependency('cmocka')
+
+unit_tests = [
+  'base',
+]
+foreach name : unit_tests
+  test(name, executable('test_' + name, 'unit/test_' + name + '.c', dependencies: [core, cmocka]))
+endforeach
