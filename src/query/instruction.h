@@ -1,0 +1,54 @@
+/* What an expression is compiled to: a program for a stack of values. Private to this folder. */
+#pragma once
+
+#include "base/value.h"
+
+enum {
+    EXPRESSION_STACK = 64
+};
+
+enum operation {
+    /* These push a value. */
+    PUSH_CONSTANT,
+    PUSH_REFERENCE,
+    /* These jump to `target` if the top value settles the answer, and else drop it. */
+    AND_THEN,
+    OR_ELSE,
+    /* These replace the top value. */
+    TRUTH,
+    NOT,
+    PLUS,
+    NEGATE,
+    INVERT,
+    MATCH,
+    /* These replace the top two by one. */
+    MULTIPLY,
+    DIVIDE,
+    REMAINDER,
+    ADD,
+    SUBTRACT,
+    SHIFT_LEFT,
+    SHIFT_RIGHT,
+    BIT_AND,
+    BIT_XOR,
+    BIT_OR,
+    LESS,
+    LESS_OR_EQUAL,
+    GREATER,
+    GREATER_OR_EQUAL,
+    EQUAL,
+    UNEQUAL,
+    SAME_BITS,
+};
+
+struct instruction {
+    enum operation operation;
+    size_t target;         /* an instruction, or a reference */
+    struct value constant; /* a string's bytes are `text` */
+    char *text;            /* owned; for MATCH, the pattern */
+};
+
+/* Both are absent where the operation has no meaning. */
+struct value operate_on_one(enum operation operation, const struct value *operand);
+struct value operate_on_two(enum operation operation, const struct value *left,
+                            const struct value *right);
