@@ -1,4 +1,5 @@
 core_sources += files(
+  'arena.c',
   'array.c',
   'checksum.c',
   'error.c',

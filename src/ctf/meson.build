@@ -1,2 +1,4 @@
 core_sources += files(
+  'schema.c',
+  'tsdl_write.c',
 )

@@ -1,0 +1,72 @@
+/*
+ * The events of any number of CTF traces, merged by time, with word of whatever is missing.
+ *
+ * Equal times keep their stream's order. Time goes backwards only in a damaged stream, and a notice
+ * then says so. Memory does not grow with the length of a trace.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "ctf/event.h"
+#include "ctf/field.h"
+
+enum notice_kind {
+    NOTICE_LOST_EVENTS,  /* the tracer discarded `count` events */
+    NOTICE_LOST_PACKETS, /* `count` whole packets are missing */
+    NOTICE_DAMAGE,       /* the input is damaged; the cursor goes on where it can */
+    NOTICE_REMARK,       /* something odd, which cost nothing */
+};
+
+/*
+ * A notice that has `is_loss` set says that events may be missing between `begin` and `end`. It
+ * arrives after every event earlier than `begin`, and before every event later than `begin`. So an
+ * analysis that has reached time T already knows of every loss that began before T, and of its end.
+ * Losses come in order of `begin`; they may overlap.
+ */
+struct notice {
+    enum notice_kind kind;
+    bool is_loss;        /* always for lost events and packets, and for most damage */
+    bool is_upper_bound; /* `count` may include events that a filter would have rejected */
+    bool has_time;       /* false without a clock; `begin` and `end` are then 0 */
+    uint64_t count;      /* 0 if it is not known */
+    int64_t begin, end;  /* `end` is INT64_MAX if the rest of a stream is gone */
+    const char *path;    /* of the stream's file; lasts as long as the cursor */
+    const char *message; /* of damage or a remark: the file, the offset and the cause */
+};
+
+/* One of the two is set. It is valid until the next call of cursor_next(). */
+struct item {
+    const struct event *event;
+    const struct notice *notice;
+};
+
+struct cursor;
+
+/* Each path is a folder, which is searched for traces, or a trace's `metadata` file. */
+int cursor_open(struct cursor **out, const char *const *paths, size_t path_count,
+                struct error *error);
+void cursor_close(struct cursor *cursor);
+
+/* Keeps only events from `begin` to `end`, both included. Call it before cursor_next(). */
+void cursor_set_range(struct cursor *cursor, int64_t begin, int64_t end);
+
+/* Returns 1 with the next item, 0 at the end, or -1. Damage is an item, not a failure. */
+int cursor_next(struct cursor *cursor, struct item *item, struct error *error);
+
+/* Every class that the metadata declares, whether or not it has events. */
+size_t cursor_class_count(const struct cursor *cursor);
+const struct event_class *cursor_class(const struct cursor *cursor, size_t index);
+
+/* One for each trace, in the order of their paths. */
+size_t cursor_schema_count(const struct cursor *cursor);
+const struct schema *cursor_schema(const struct cursor *cursor, size_t index);
+
+/* Returns the entry from the first trace whose env has it, or NULL. A string has a NUL after it. */
+const struct value *cursor_env(const struct cursor *cursor, const char *name);
+
+struct cursor_totals {
+    size_t streams;
+    uint64_t bytes, bytes_read; /* of the stream files */
+};
+
+struct cursor_totals cursor_totals(const struct cursor *cursor);

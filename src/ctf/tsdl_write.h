@@ -1,0 +1,13 @@
+/* Writes a schema as CTF 1.8 metadata text. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+#include "ctf/schema.h"
+
+/*
+ * Appends the whole of the metadata. Names of fields, clocks and env entries must be made of
+ * letters, digits and underscores, and the options of a variant must not be keywords. Fails if
+ * memory ran short, here or while the schema was built, or if a type exists only in CTF 2.
+ */
+int tsdl_write(const struct schema *schema, struct text *out, struct error *error);
