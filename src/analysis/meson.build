@@ -1,2 +1,4 @@
 core_sources += files(
+  'figures.c',
+  'flow_definition.c',
 )

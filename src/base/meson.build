@@ -4,6 +4,7 @@ core_sources += files(
   'checksum.c',
   'error.c',
   'glob.c',
+  'histogram.c',
   'json.c',
   'nearest.c',
   'text.c',

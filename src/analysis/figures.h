@@ -1,0 +1,25 @@
+/* What every analysis reports about a set of durations, in ns. A zeroed one is empty. */
+#pragma once
+
+#include "base/histogram.h"
+
+struct figures {
+    uint64_t count;
+    int64_t min, max; /* once there is a duration */
+    double sum, squared_deviations;
+    struct histogram histogram;
+};
+
+/* False when memory is short. */
+bool figures_add(struct figures *figures, int64_t duration);
+void figures_free(struct figures *figures);
+
+/* These two are NaN while there are too few durations. */
+double figures_mean(const struct figures *figures);
+double figures_stdev(const struct figures *figures);
+
+/*
+ * The duration of rank ceil(count * per_mille / 1000), to within 0.1%, and exactly for the first
+ * and last ranks. There must be one.
+ */
+int64_t figures_percentile(const struct figures *figures, unsigned per_mille);

@@ -1,0 +1,39 @@
+/* A flow as the user wrote it. Parsing needs no trace, and checks no name against one. */
+#pragma once
+
+#include "query/expression.h"
+
+/* What happens to a chain when an event of the stage continues it. */
+enum flow_use {
+    FLOW_FAN_OUT, /* it stays */
+    FLOW_ONCE,
+    FLOW_FIFO,
+};
+
+struct flow_key {
+    struct reference own, earlier;
+};
+
+struct flow_stage {
+    char *event; /* a pattern */
+    struct span event_span;
+    char *label;
+    struct expression *condition; /* or NULL */
+    ARRAY(struct flow_key) keys;
+    enum flow_use use;
+    struct reference at; /* its name is NULL if there is none */
+};
+
+struct flow_definition {
+    char *source; /* what the spans refer to */
+    char *name;
+    ARRAY(struct flow_stage) stages; /* at least two */
+    int64_t within;                  /* INT64_MAX if there is no limit */
+};
+
+/* Fails with ERROR_USAGE and carets under the mistake. */
+int flow_definition_parse(struct flow_definition **out, const char *source, struct error *error);
+void flow_definition_free(struct flow_definition *definition);
+
+/* Puts the flow's name before the error's message, and returns -1. */
+int flow_definition_blame(const struct flow_definition *definition, struct error *error);
