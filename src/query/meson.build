@@ -1,6 +1,8 @@
 core_sources += files(
   'arithmetic.c',
+  'binding.c',
   'evaluate.c',
+  'event_filter.c',
   'expression.c',
   'reference.c',
   'scanner.c',
