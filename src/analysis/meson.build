@@ -1,4 +1,11 @@
 core_sources += files(
+  'chain.c',
   'figures.c',
+  'flow.c',
+  'flow_check.c',
   'flow_definition.c',
+  'flow_groups.c',
+  'flow_matcher.c',
+  'key_table.c',
+  'thread.c',
 )

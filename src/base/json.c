@@ -5,24 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Returns the length of the well-formed UTF-8 sequence of several bytes at `at`, or 0. */
-static size_t sequence_length(const unsigned char *at, size_t available)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (at[0] < 0xc0 || at[0] >= 0xf8)
-        return 0;
-    size_t length = 2 + (at[0] >= 0xe0) + (at[0] >= 0xf0);
-    if (length > available)
-        return 0;
-    uint32_t point = at[0] & (0x7f >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        point = point << 6 | (at[i] & 0x3f);
-    }
-    bool surrogate = point >= 0xd800 && point <= 0xdfff;
-    return point >= least[length] && point <= 0x10ffff && !surrogate ? length : 0;
-}
+#include "base/utf8.h"
 
 static void add_quoted(struct text *out, const char *bytes, size_t length)
 {
@@ -39,7 +22,8 @@ static void add_quoted(struct text *out, const char *bytes, size_t length)
         } else if (byte < 0x80) {
             text_add_char(out, bytes[i]);
         } else {
-            size_t size = sequence_length((const unsigned char *)bytes + i, length - i);
+            uint32_t point;
+            size_t size = utf8_decode(bytes + i, length - i, &point);
             text_add_bytes(out, size ? bytes + i : "\\ufffd", size ? size : 6);
             i += size ? size - 1 : 0;
         }

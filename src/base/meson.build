@@ -7,6 +7,8 @@ core_sources += files(
   'histogram.c',
   'json.c',
   'nearest.c',
+  'pool.c',
   'text.c',
   'units.c',
+  'utf8.c',
 )

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "query/expression.h"
 #include "query/instruction.h"
 
 #define TWO_TO_THE_64 18446744073709551616.0
@@ -127,6 +128,21 @@ static struct value compare(enum operation operation, const struct value *left,
     if (left->kind == VALUE_STRING && right->kind == VALUE_STRING)
         return from_truth(holds_for[operation] >> compare_strings(left, right) & 1);
     return absent;
+}
+
+static int sort_rank(const struct value *value)
+{
+    if (!is_number(value))
+        return value->kind == VALUE_STRING ? 3 : 0;
+    return value->kind == VALUE_REAL && isnan(value->real) ? 2 : 1;
+}
+
+int value_order(const struct value *left, const struct value *right)
+{
+    int rank = sort_rank(left);
+    if (rank != sort_rank(right) || rank % 2 == 0)
+        return rank - sort_rank(right);
+    return (int)(rank == 1 ? compare_numbers(left, right) : compare_strings(left, right)) - SAME;
 }
 
 static struct value calculate_reals(enum operation operation, double left, double right)

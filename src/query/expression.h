@@ -68,6 +68,9 @@ typedef struct value reference_fetcher(void *context, size_t reference);
 /* False also on meeting an absent value, unlike types, division by 0 or a shift outside 0 to 63. */
 bool expression_holds(const struct expression *expression, reference_fetcher *fetch, void *context);
 
+/* For sorting: below, at or above 0. Absent values come first, then numbers, NaN and strings. */
+int value_order(const struct value *left, const struct value *right);
+
 /* Reads one field's name and path. Free the reference afterwards, even if this failed. */
 int reference_scan(struct reference *reference, struct scanner *scanner);
 void reference_free(struct reference *reference);

@@ -4,6 +4,7 @@ core_sources += files(
   'evaluate.c',
   'event_filter.c',
   'expression.c',
+  'field_reader.c',
   'reference.c',
   'scanner.c',
   'suggestion.c',

@@ -1,0 +1,43 @@
+#include "analysis/chain.h"
+
+_Static_assert(offsetof(struct chain, entry) + sizeof(struct key_entry) == sizeof(struct chain),
+               "the key follows the entry");
+
+struct chain *chain_create(struct pool *pool, struct chain *previous, const struct event *event,
+                           int64_t time, const struct key *key)
+{
+    uint8_t grade;
+    struct chain *chain =
+        pool_take(pool, sizeof(*chain) + key_size(key) + event_copy_size(event), &grade);
+    if (!chain)
+        return NULL;
+
+    chain->previous = previous ? chain_hold(previous) : NULL;
+    chain->time = time;
+    chain->started = previous ? previous->started : event->time;
+    chain->holders = 1;
+    chain->grade = grade;
+    chain->continued = false;
+    key_entry_set(&chain->entry, key);
+    event_copy(chain_event(chain), event);
+    return chain;
+}
+
+void chain_release(struct pool *pool, struct chain *chain)
+{
+    while (chain && --chain->holders == 0) {
+        struct chain *previous = chain->previous;
+        event_release(chain_event(chain));
+        pool_give_back(pool, chain, chain->grade);
+        chain = previous;
+    }
+}
+
+const struct field *chain_read_latest(struct field_reader *reader, const struct event *event,
+                                      const struct chain *earlier, struct value *value)
+{
+    const struct field *field = field_reader_read(reader, event, value);
+    for (; field && value->kind == VALUE_ABSENT && earlier; earlier = earlier->previous)
+        field = field_reader_read(reader, chain_event(earlier), value);
+    return field;
+}

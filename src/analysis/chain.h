@@ -1,0 +1,52 @@
+/*
+ * A chain is the events that a flow has matched so far. It holds a copy of its last event, and
+ * shares the earlier ones with every other chain that fanned out from them.
+ */
+#pragma once
+
+#include "analysis/key_table.h"
+#include "base/pool.h"
+#include "query/field_reader.h"
+
+struct chain {
+    struct chain *previous; /* the same without its last event; NULL at the first stage */
+    int64_t time;           /* the stage's, which `at` or skew may set apart from the event's */
+    int64_t started;        /* the first event's own time */
+    uint32_t holders;
+    uint8_t grade;
+    bool continued;
+    struct key_entry entry; /* after its key comes the event */
+};
+
+static inline struct event *chain_event(const struct chain *chain)
+{
+    return (struct event *)((uint64_t *)(&chain->entry + 1) + chain->entry.word_count);
+}
+
+/* Returns a chain with one holder, or NULL when memory is short. It holds `previous`. */
+struct chain *chain_create(struct pool *pool, struct chain *previous, const struct event *event,
+                           int64_t time, const struct key *key);
+
+static inline struct chain *chain_hold(struct chain *chain)
+{
+    chain->holders++;
+    return chain;
+}
+
+void chain_release(struct pool *pool, struct chain *chain);
+
+/*
+ * Reads the field from the latest event that has it, among `event` and those of `earlier`, which
+ * may be NULL. Returns as field_reader_read() does.
+ */
+const struct field *chain_read_latest(struct field_reader *reader, const struct event *event,
+                                      const struct chain *earlier, struct value *value);
+
+/* The difference stops at the ends of its range, since a damaged trace may hold any time. */
+static inline int64_t time_between(int64_t from, int64_t to)
+{
+    int64_t difference;
+    if (__builtin_sub_overflow(to, from, &difference))
+        return to > from ? INT64_MAX : INT64_MIN;
+    return difference;
+}

@@ -1,0 +1,312 @@
+#include "cli/flows.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "analysis/flow.h"
+#include "cli/output.h"
+#include "cli/reading.h"
+#include "render/flow_json.h"
+#include "render/flow_text.h"
+
+enum {
+    TOP_IN_TEXT = 3
+};
+
+struct flow_set {
+    struct flow_options options;
+    struct text group_by;
+    ARRAY(struct flow *) flows;
+};
+
+static struct flow_set empty_set(bool as_json)
+{
+    struct flow_limits limits = {FLOW_DEFAULT_SKEW, FLOW_DEFAULT_MAX_OPEN};
+    return (struct flow_set){.options = {limits, .top = as_json ? 0 : TOP_IN_TEXT}};
+}
+
+static void free_set(struct flow_set *set)
+{
+    for (size_t i = 0; i < set->flows.count; i++)
+        flow_free(set->flows.items[i]);
+    free(set->flows.items);
+    text_free(&set->group_by);
+}
+
+static int add_flow(struct flow_set *set, const char *definition, struct error *error)
+{
+    if (!array_reserve(&set->flows, set->flows.count + 1))
+        return error_no_memory(error);
+    if (flow_create(&set->flows.items[set->flows.count], definition, &set->options, error) < 0)
+        return -1;
+    set->flows.count++;
+    return 0;
+}
+
+static int add_stored_flows(struct flow_set *set, const struct cursor *cursor, struct error *error)
+{
+    for (size_t i = 0;; i++) {
+        char name[64];
+        snprintf(name, sizeof(name), STORED_FLOW_PREFIX "%zu", i);
+        const struct value *stored = cursor_env(cursor, name);
+        if (!stored || stored->kind != VALUE_STRING)
+            return 0;
+        if (add_flow(set, stored->string.bytes, error) < 0)
+            return -1;
+    }
+}
+
+/* Leaves only the flows whose names are all in the trace. The error is about the first other one.
+ */
+static int drop_misnamed(struct flow_set *set, const struct cursor *cursor, struct error *error)
+{
+    struct class_list classes = {0};
+    if (class_list_add_cursor(&classes, cursor, error) < 0) {
+        free(classes.items);
+        return -1;
+    }
+    int result = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < set->flows.count; i++) {
+        struct error later;
+        if (flow_check_names(set->flows.items[i], &classes, result < 0 ? &later : error) == 0) {
+            set->flows.items[kept++] = set->flows.items[i];
+        } else {
+            flow_free(set->flows.items[i]);
+            result = -1;
+        }
+    }
+    set->flows.count = kept;
+    free(classes.items);
+    return result;
+}
+
+static int offer(struct flow_set *set, const struct item *item, struct error *error)
+{
+    for (size_t i = 0; i < set->flows.count; i++)
+        if (flow_offer(set->flows.items[i], item, error) < 0)
+            return -1;
+    return 0;
+}
+
+static const struct flow_results *final_results(struct flow *flow)
+{
+    flow_advance(flow, INT64_MAX);
+    return flow_results(flow);
+}
+
+static void render_json(struct flow_set *set, struct json *json)
+{
+    json_begin_array(json, "flows");
+    for (size_t i = 0; i < set->flows.count; i++)
+        flow_json(json, final_results(set->flows.items[i]));
+    json_end_array(json);
+}
+
+/* By the variables, since containers often name a locale that they have not installed. */
+static bool locale_is_utf8(void)
+{
+    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *locale = getenv(variables[i]);
+        if (locale && *locale)
+            return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+    }
+    return false;
+}
+
+static bool takes_color(FILE *file)
+{
+    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(fileno(file)) && !(refusal && *refusal) && terminal &&
+           strcmp(terminal, "dumb") != 0;
+}
+
+static void render_text(struct flow_set *set, struct text *out, FILE *destination)
+{
+    struct page page = {out, .unicode = locale_is_utf8(), .color = takes_color(destination)};
+    for (size_t i = 0; i < set->flows.count; i++) {
+        text_add(out, i ? "\n\n" : "");
+        flow_text(&page, final_results(set->flows.items[i]));
+    }
+}
+
+/* Renders as JSON if `json` is given, and otherwise as text for `file`. */
+static int report_stored(const char *folder, struct json *json, struct text *text, FILE *file,
+                         struct error *error)
+{
+    struct cursor *cursor;
+    if (cursor_open(&cursor, &folder, 1, error) < 0)
+        return -1;
+
+    struct flow_set set = empty_set(json != NULL);
+    struct item item;
+    int result = add_stored_flows(&set, cursor, error);
+    int named = result < 0 ? -1 : drop_misnamed(&set, cursor, error);
+    while (result >= 0 && set.flows.count && (result = cursor_next(cursor, &item, error)) > 0)
+        result = offer(&set, &item, error);
+
+    if (result >= 0 && json)
+        render_json(&set, json);
+    else if (result >= 0)
+        render_text(&set, text, file);
+    free_set(&set);
+    cursor_close(cursor);
+    return result < 0 ? -1 : named;
+}
+
+int flows_print_stored(const char *folder, FILE *file, struct error *error)
+{
+    struct text text = {0};
+    int result = report_stored(folder, NULL, &text, file, error);
+    if (text.failed)
+        result = error_no_memory(error);
+    else if (fputs(text_string(&text), file) < 0 || fflush(file) != 0)
+        result = error_from_errno(error, "cannot write the report of the flows");
+    text_free(&text);
+    return result;
+}
+
+int flows_add_stored(const char *folder, struct json *json, struct error *error)
+{
+    return report_stored(folder, json, NULL, NULL, error);
+}
+
+int flows_check_syntax(const char *definition, struct error *error)
+{
+    struct flow_definition *parsed;
+    if (flow_definition_parse(&parsed, definition, error) < 0)
+        return -1;
+    flow_definition_free(parsed);
+    return 0;
+}
+
+static int read_options(struct flow_set *set, const struct arguments *arguments,
+                        struct error *error)
+{
+    struct flow_options *options = &set->options;
+    if (option_count(arguments, "top", &options->top, error) < 0 ||
+        option_duration(arguments, "skew", &options->limits.skew, error) < 0 ||
+        option_count(arguments, "max-open", &options->limits.max_open, error) < 0)
+        return -1;
+    if (options->limits.max_open == 0)
+        return error_usage(error, "--max-open: with room for no chain, nothing could match; "
+                                  "give 1 or more");
+
+    const char *value;
+    for (size_t at = 0; (value = option_next(arguments, "group-by", &at));) {
+        text_format(&set->group_by, "%s%s", options->group_by ? "," : "", value);
+        options->group_by = text_string(&set->group_by);
+    }
+    int result = set->group_by.failed ? error_no_memory(error) : 0;
+    for (size_t at = 0; result == 0 && (value = option_next(arguments, "flow", &at));)
+        result = add_flow(set, value, error);
+    return result;
+}
+
+static int no_flow_given(struct error *error)
+{
+    return error_usage(
+        error, "no flow was given, and the trace has none stored. Describe one, as in\n"
+               "  --flow 'app:request -> app:parsed(id) -> app:reply(id)'\n"
+               "where each event follows the one before it that has the same id.\n"
+               "\"eosin info\" lists a trace's events; \"eosin flows --help\" has the grammar.");
+}
+
+static int analyse(struct flow_set *set, struct reading *reading, struct error *error)
+{
+    if (!set->flows.count && add_stored_flows(set, reading->cursor, error) < 0)
+        return -1;
+    if (!set->flows.count)
+        return no_flow_given(error);
+    if (drop_misnamed(set, reading->cursor, error) < 0)
+        return -1;
+
+    for (size_t i = 0; i < cursor_class_count(reading->cursor); i++) {
+        if (!cursor_class(reading->cursor, i)->has_time) {
+            say("a trace has no clock, so its events are all at time 0");
+            break;
+        }
+    }
+    struct item item;
+    int result;
+    while ((result = reading_next(reading, &item, error)) > 0)
+        if (offer(set, &item, error) < 0)
+            return -1;
+    return result;
+}
+
+static int print_report(struct flow_set *set, bool as_json, struct error *error)
+{
+    struct text out = {0};
+    if (as_json) {
+        struct json json = {.out = &out};
+        json_begin_object(&json, NULL);
+        render_json(set, &json);
+        json_end_object(&json);
+        json_end_line(&json);
+    } else {
+        render_text(set, &out, stdout);
+    }
+    int result = output_flush(&out, error);
+    text_free(&out);
+    return result;
+}
+
+static int run(const struct arguments *arguments)
+{
+    bool as_json = option_given(arguments, "json");
+    struct flow_set set = empty_set(as_json);
+    struct error error;
+    if (read_options(&set, arguments, &error) < 0) {
+        free_set(&set);
+        return say_error(&error);
+    }
+
+    struct reading reading;
+    bool failed = reading_open(&reading, arguments, &error) < 0 ||
+                  analyse(&set, &reading, &error) < 0 || print_report(&set, as_json, &error) < 0;
+    free_set(&set);
+    return reading_close(&reading, failed ? &error : NULL);
+}
+
+static const struct option_spec flow_option_specs[] = {
+    {"flow", 0, "DEFINITION",
+     "a flow to follow; may be repeated. By default, those that \"eosin record --flow\" stored in "
+     "the trace"},
+    {"group-by", 0, "FIELDS",
+     "repeat the figures for each value of these, as in venue,sym or LABEL.sym"},
+    {"top", 0, "N", "list the N slowest flows event by event (default 3; none in JSON)"},
+    {"skew", 0, "DURATION",
+     "how long an event waits for its chain to appear from another thread (default 1us; give more "
+     "between machines)"},
+    {"max-open", 0, "N", "how many chains each stage keeps (default 262144)"},
+    {"json", 0, NULL, "write JSON, with times in ns"},
+    {NULL},
+};
+
+const struct command flows_command = {
+    .name = "flows",
+    .summary = "follow each piece of work through a chain of events, and time every hop",
+    .usage = "flows TRACE... [--flow DEFINITION]... [OPTIONS]",
+    .about =
+        "Follows each piece of work through a chain of events, across threads and processes.\n"
+        "Reports how many got how far, the latency of every hop, and the slowest flows.\n"
+        "\n"
+        "  [NAME =] STAGE -> STAGE [-> STAGE]... [within DURATION]\n"
+        "\n"
+        "A stage is an event's name, in which * matches anything, then any of these in order:\n"
+        "\n"
+        "  [qty > 100]   only events for which this holds\n"
+        "  (id)          it follows the chain with the same id; (id = parent) if the earlier\n"
+        "                field has another name; (a, b) for several\n"
+        "  once          it uses the chain up, where otherwise many events may follow one\n"
+        "  fifo          it uses up the oldest chain: a queue whose items carry no id\n"
+        "  at FIELD      its time is that field's value, such as a hardware time stamp\n"
+        "  as LABEL      its name in the report",
+    .examples = "eosin flows trace --flow 'md:packet -> md:update(seq) -> oms:sent(upd)'\n"
+                "eosin flows trace --flow 'wait = q:push -> q:pop fifo' --group-by vtid --top 10\n"
+                "eosin flows trace --flow 'rpc:call -> rpc:reply(id) once within 1s' --json",
+    .options = {flow_option_specs, reading_options},
+    .run = run,
+};

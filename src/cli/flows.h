@@ -1,0 +1,23 @@
+/* `eosin flows`, and its report for the end of `eosin record --flow`. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/json.h"
+#include "cli/command.h"
+
+/* A trace keeps its flows in its env, under this name followed by 0, 1 and so on. */
+#define STORED_FLOW_PREFIX "eosin_flow_"
+
+extern const struct command flows_command;
+
+/* Checks a definition's syntax, which needs no trace. Fails with ERROR_USAGE. */
+int flows_check_syntax(const char *definition, struct error *error);
+
+/*
+ * These report on the flows stored in the trace in `folder`: as text, or as the "flows" member of
+ * an open object. If a flow names an event or field that the trace lacks, they report the other
+ * flows and then fail, with the nearest name.
+ */
+int flows_print_stored(const char *folder, FILE *file, struct error *error);
+int flows_add_stored(const char *folder, struct json *json, struct error *error);
