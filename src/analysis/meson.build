@@ -7,5 +7,7 @@ core_sources += files(
   'flow_groups.c',
   'flow_matcher.c',
   'key_table.c',
+  'summary.c',
+  'summary_threads.c',
   'thread.c',
 )

@@ -1,16 +1,25 @@
 #include "base/json.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/digits.h"
 #include "base/utf8.h"
+
+static bool is_plain(unsigned char byte)
+{
+    return byte >= 0x20 && byte < 0x7f && byte != '"' && byte != '\\';
+}
 
 static void add_quoted(struct text *out, const char *bytes, size_t length)
 {
+    size_t plain = 0;
+    while (plain < length && is_plain((unsigned char)bytes[plain]))
+        plain++;
     text_add_char(out, '"');
-    for (size_t i = 0; i < length; i++) {
+    text_add_bytes(out, bytes, plain);
+    for (size_t i = plain; i < length; i++) {
         unsigned char byte = (unsigned char)bytes[i];
         if (byte == '"' || byte == '\\') {
             text_add_char(out, '\\');
@@ -79,12 +88,15 @@ void json_bool(struct json *json, const char *key, bool value)
 
 void json_signed(struct json *json, const char *key, int64_t value)
 {
-    text_format(begin_value(json, key), "%" PRId64, value);
+    char digits[DIGITS_MAX];
+    text_add_bytes(begin_value(json, key), digits, (size_t)(digits_signed(digits, value) - digits));
 }
 
 void json_unsigned(struct json *json, const char *key, uint64_t value)
 {
-    text_format(begin_value(json, key), "%" PRIu64, value);
+    char digits[DIGITS_MAX];
+    text_add_bytes(begin_value(json, key), digits,
+                   (size_t)(digits_unsigned(digits, value) - digits));
 }
 
 void json_real(struct json *json, const char *key, double value)

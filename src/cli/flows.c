@@ -103,25 +103,6 @@ static void render_json(struct flow_set *set, struct json *json)
     json_end_array(json);
 }
 
-/* By the variables, since containers often name a locale that they have not installed. */
-static bool locale_is_utf8(void)
-{
-    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *locale = getenv(variables[i]);
-        if (locale && *locale)
-            return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
-    }
-    return false;
-}
-
-static bool takes_color(FILE *file)
-{
-    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    return isatty(fileno(file)) && !(refusal && *refusal) && terminal &&
-           strcmp(terminal, "dumb") != 0;
-}
-
 static void render_text(struct flow_set *set, struct text *out, FILE *destination)
 {
     struct page page = {out, .unicode = locale_is_utf8(), .color = takes_color(destination)};

@@ -6,7 +6,12 @@
 #include "cli/command.h"
 #include "cli/output.h"
 
+extern const struct command flows_command, info_command, print_command;
+
 static const struct command *const commands[] = {
+    &info_command,
+    &print_command,
+    &flows_command,
     NULL,
 };
 

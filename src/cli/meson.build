@@ -1,8 +1,12 @@
 eosin = executable('eosin',
   'arguments.c',
+  'flows.c',
   'help.c',
+  'info.c',
   'main.c',
   'output.c',
+  'print.c',
+  'reading.c',
   c_args: '-DEOSIN_VERSION="@0@"'.format(meson.project_version()),
   dependencies: core,
   install: true)

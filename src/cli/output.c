@@ -1,7 +1,10 @@
 #include "cli/output.h"
 
 #include <stdarg.h>
-#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/array.h"
 
 void say(const char *format, ...)
 {
@@ -42,4 +45,23 @@ int output_flush(struct text *text, struct error *error)
     if ((length && fwrite(text->data, 1, length, stdout) != length) || fflush(stdout) != 0)
         return error_from_errno(error, "cannot write to standard output");
     return 0;
+}
+
+/* By the variables, since containers often name a locale that they have not installed. */
+bool locale_is_utf8(void)
+{
+    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *locale = getenv(variables[i]);
+        if (locale && *locale)
+            return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+    }
+    return false;
+}
+
+bool takes_color(FILE *file)
+{
+    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(fileno(file)) && !(refusal && *refusal) && terminal &&
+           strcmp(terminal, "dumb") != 0;
 }

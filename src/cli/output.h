@@ -1,6 +1,8 @@
 /* Results go to standard output, and messages to standard error. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -15,3 +17,7 @@ int say_error(const struct error *error);
 
 /* Writes the text to standard output and empties it. */
 int output_flush(struct text *text, struct error *error);
+
+/* What the terminal can show. */
+bool locale_is_utf8(void);
+bool takes_color(FILE *file);

@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "cli/arguments.h"
 #include "ctf/cursor.h"
 
@@ -19,6 +20,9 @@ extern const struct option_spec reading_options[];
 
 struct reading {
     struct cursor *cursor;
+    /* A command that prints as it reads sets these two after reading_open(). */
+    bool shows_progress;
+    struct text *pending_output; /* is written out before any message, to keep their order */
 
     /* The rest is for reading.c. */
     const struct arguments *arguments;
@@ -26,17 +30,32 @@ struct reading {
     uint64_t damage_count, remark_count;
     unsigned until_progress;
     int64_t next_progress;
-    bool shows_progress, progress_is_shown;
+    bool progress_is_shown;
 };
 
 /* Call reading_close() afterwards, even if this fails. */
 int reading_open(struct reading *reading, const struct arguments *arguments, struct error *error);
 
+/* The part of reading_next() that most events do not need. */
+int reading_examine(struct reading *reading, int result, struct item *item, struct error *error);
+
+/* For a command with --follow: waits for the traces to grow. Returns 0 once they are past --end. */
+int reading_wait(struct reading *reading, struct error *error);
+
 /*
  * As cursor_next(), without the events that the options leave out. It says damage and remarks on
  * standard error; every notice is still passed on. Replayed events are passed on too.
  */
-int reading_next(struct reading *reading, struct item *item, struct error *error);
+static inline int reading_next(struct reading *reading, struct item *item, struct error *error)
+{
+    int result = cursor_next(reading->cursor, item, error);
+    if (result > 0 && item->event && !reading->filter && --reading->until_progress)
+        return 1;
+    return reading_examine(reading, result, item, error);
+}
+
+/* Makes way for a message on standard error. */
+int reading_interrupt(struct reading *reading, struct error *error);
 
 /*
  * Says the error, unless it is NULL, and closes the cursor. Returns the exit status: the error's,

@@ -29,7 +29,7 @@ struct notice {
     bool is_upper_bound; /* `count` may include events that a filter would have rejected */
     bool has_time;       /* false without a clock; `begin` and `end` are then 0 */
     uint64_t count;      /* 0 if it is not known */
-    int64_t begin, end;  /* `end` is INT64_MAX if the rest of a stream is gone */
+    int64_t begin, end;  /* INT64_MIN and INT64_MAX stand for a stream's start and end */
     const char *path;    /* of the stream's file; lasts as long as the cursor */
     const char *message; /* of damage or a remark: the file, the offset and the cause */
 };
@@ -52,6 +52,16 @@ void cursor_set_range(struct cursor *cursor, int64_t begin, int64_t end);
 
 /* Returns 1 with the next item, 0 at the end, or -1. Damage is an item, not a failure. */
 int cursor_next(struct cursor *cursor, struct item *item, struct error *error);
+
+/*
+ * For traces that are still being written. What is incomplete is then not damage, but is left for
+ * later: after cursor_next() has returned 0, cursor_refresh() takes in what has been written since,
+ * which may include new classes. Events are in order of time only between two refreshes.
+ */
+int cursor_open_growing(struct cursor **out, const char *const *paths, size_t path_count,
+                        struct error *error);
+int cursor_refresh(struct cursor *cursor, struct error *error);
+bool cursor_is_past_range(const struct cursor *cursor);
 
 /* Every class that the metadata declares, whether or not it has events. */
 size_t cursor_class_count(const struct cursor *cursor);

@@ -298,7 +298,7 @@ const char *type_label_of(const struct field_type *type, uint64_t integer)
 }
 
 /* Goes through a double, as babeltrace2 does, so that both show the same nanosecond. */
-static uint64_t cycles_to_ns(uint64_t cycles, uint64_t frequency)
+uint64_t cycles_to_ns(uint64_t cycles, uint64_t frequency)
 {
     if (frequency == NS_PER_S)
         return cycles;

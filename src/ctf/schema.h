@@ -224,3 +224,4 @@ const char *type_label_of(const struct field_type *type, uint64_t integer);
 
 /* Returns the nanoseconds from the clock's origin, or the nearest that an int64_t holds. */
 int64_t clock_to_ns(const struct schema_clock *clock, uint64_t cycles);
+uint64_t cycles_to_ns(uint64_t cycles, uint64_t frequency);

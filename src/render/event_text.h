@@ -9,3 +9,24 @@ void event_text_fields(struct text *out, const struct event *event);
 
 /* Appends the contexts and the payload: `{ cpu_id = 0 }, { vtid = 5 }, { seq = 7 }`. */
 void event_text_scopes(struct text *out, const struct event *event, bool color);
+
+/* Appends a name or other text from a trace, with only its control characters escaped. */
+void event_text_name(struct text *out, const char *name);
+
+/* The same text as event_text_scopes() gives, with all that is constant for a class worked out. */
+struct event_template {
+    struct text constant;
+    ARRAY(struct template_hole {
+        size_t at; /* in `constant` */
+        const struct node *node;
+    })
+    holes;
+    bool color;
+};
+
+/* Start with a zeroed template. Whatever is in `constant` by then begins every event's text. */
+void event_template_build(struct event_template *template, const struct event_class *class,
+                          bool color);
+void event_template_fill(const struct event_template *template, const struct event *event,
+                         struct text *out);
+void event_template_free(struct event_template *template);

@@ -1,0 +1,81 @@
+/* One stream, read from its files in turn: its events, and notices of what is missing between. */
+#pragma once
+
+#include "ctf/catalogue.h"
+#include "ctf/cursor.h"
+#include "ctf/decoder.h"
+#include "ctf/window.h"
+
+/* What the streams of one cursor have in common. */
+struct stream_settings {
+    int64_t begin; /* packets that end before this are passed over */
+    size_t read_size;
+    bool holds_descriptors;
+    bool follows; /* the last file of a stream may still grow */
+    uint64_t packet_count;
+};
+
+/* The counters and times of the last packet, against which the next shows what was lost. */
+struct stream_history {
+    bool has_packet;
+    bool is_broken; /* damage since then explains a gap in the sequence numbers */
+    uint64_t sequence, discarded, packet_bytes;
+    int64_t begin, end;
+};
+
+struct stream {
+    struct decoder decoder;
+    uint64_t quick_end;          /* before this position in the packet, only events can come */
+    int64_t time;                /* of the current item */
+    int64_t event_time;          /* of the last event */
+    const struct notice *notice; /* the current item, unless it is the decoder's event */
+
+    size_t index;
+    struct stream_settings *settings;
+    ARRAY(const struct stream_file *) files;
+    size_t next_file;
+    const struct stream_file *file; /* NULL between files */
+    struct window window;
+    uint64_t finished_bytes; /* in earlier files */
+    uint64_t zero_tail;      /* the offset from which the file has only zeros */
+
+    bool in_packet, event_waits;
+    bool may_repeat, repeated; /* this file may begin with, or did, packets of the one before */
+    uint64_t packet_offset;
+    uint64_t padding_offset, next_offset; /* where the packet's content ends, and the packet */
+    struct stream_history history;
+
+    struct notice notices[4];
+    size_t notice_count, next_notice;
+    struct text message; /* of the one notice among them that has any */
+};
+
+int stream_create(struct stream **out, size_t index, struct stream_settings *settings,
+                  struct error *error);
+void stream_destroy(struct stream *stream);
+
+int stream_advance_slowly(struct stream *stream, struct error *error);
+void stream_went_backwards(struct stream *stream);
+
+/* Moves to the next item. Returns 1, or 0 if there is none (for now, when following), or -1. */
+static inline int stream_advance(struct stream *stream, struct error *error)
+{
+    struct decoder *decoder = &stream->decoder;
+    if (decoder->position >= stream->quick_end || decoder_next(decoder) != RECORD_WHOLE)
+        return stream_advance_slowly(stream, error);
+    if (__builtin_expect(decoder->event.time < stream->event_time, 0)) {
+        stream_went_backwards(stream);
+        return stream_advance_slowly(stream, error);
+    }
+    stream->time = stream->event_time = decoder->event.time;
+    return 1;
+}
+
+/* For the files that make up this module. Each queues a notice. */
+#define STREAM_END INT64_MAX
+void stream_count_losses(struct stream *stream, const struct packet *packet, int64_t begin,
+                         int64_t end);
+struct notice *stream_remark(struct stream *stream, uint64_t offset, const char *format, ...)
+    PRINTF_LIKE(3);
+/* Turns a remark into damage, by which events until `end` may be missing. */
+void stream_mark_lost(struct stream *stream, struct notice *notice, int64_t end);

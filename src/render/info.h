@@ -1,0 +1,13 @@
+/* A finished summary, for a person and for a program. */
+#pragma once
+
+#include "analysis/summary.h"
+#include "base/json.h"
+
+struct info_style {
+    bool unicode; /* the terminal can show block characters */
+    bool all;     /* do not shorten long lists */
+};
+
+void info_text(struct text *out, const struct summary *summary, struct info_style style);
+void info_json(struct json *json, const struct summary *summary);
