@@ -1,6 +1,5 @@
 core_sources += files(
   'catalogue.c',
-  'ctf2_missing.c',
   'cursor.c',
   'decoder.c',
   'dependency.c',
@@ -21,3 +20,11 @@ core_sources += files(
   'tsdl_write.c',
   'window.c',
 )
+
+json_c = dependency('json-c', version: '>= 0.14', required: get_option('ctf2'))
+if json_c.found()
+  core_sources += files('ctf2_parse.c', 'ctf2_type.c')
+  core_dependencies += json_c
+else
+  core_sources += files('ctf2_missing.c')
+endif

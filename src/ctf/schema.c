@@ -277,8 +277,12 @@ unsigned schema_roles(const struct schema *schema, enum scope scope,
     const struct field_type *type = member->type;
     if (scope > SCOPE_EVENT_HEADER)
         return 0;
-    if (schema->version >= 2)
-        return type->roles;
+    if (schema->version >= 2) {
+        unsigned allowed = 0;
+        for (size_t i = 0; i < COUNT_OF(implied); i++)
+            allowed |= implied[i].scope == scope ? implied[i].role : 0;
+        return type->roles & allowed;
+    }
 
     bool is_uuid = type->kind == TYPE_ARRAY && type->length == UUID_SIZE &&
                    type->element->bits == 8 && type->element->alignment == 8;
