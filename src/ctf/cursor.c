@@ -233,7 +233,7 @@ int cursor_next(struct cursor *cursor, struct item *item, struct error *error)
         }
         if (notice ? notice->message || notice->end >= cursor->begin
                    : stream->time >= cursor->begin) {
-            *item = (struct item){notice ? NULL : &stream->decoder.event, notice};
+            *item = (struct item){notice ? NULL : stream->event, notice};
             return 1;
         }
     }

@@ -2,48 +2,53 @@
 
 #include <stdlib.h>
 
+enum {
+    USUAL_MARKS = 8 * DECODER_BATCH,
+    MOST_BYTES = 4 * RECORD_MAX_BYTES, /* since positions within a record have 32 bits */
+};
+
+/* What an event's header says. */
+struct header {
+    uint64_t id, cycles;
+    uint32_t end;
+};
+
 int decoder_enter(struct decoder *decoder, struct packet *packet, struct error *error)
 {
-    packet_release(decoder->event.packet);
-    decoder->event.packet = packet;
+    packet_release(decoder->packet);
+    decoder->packet = packet;
     decoder->position = packet->record.end;
     decoder->cycles = unwrap(decoder->cycles, packet->begin, packet->begin_mask);
-    decoder->limit = 0;
-    decoder->first_byte = 0;
-
-    size_t marks = packet->plan->trace->most_body_marks;
-    if (marks > decoder->mark_capacity &&
-        !array_grow(&decoder->event.record.marks, &decoder->mark_capacity, marks, sizeof(uint32_t)))
+    decoder->limit = decoder->first_byte = decoder->event_count = 0;
+    if (!array_reserve(&decoder->marks, USUAL_MARKS + packet->plan->trace->most_body_marks))
         return error_no_memory(error);
     return 0;
 }
 
 void decoder_free(struct decoder *decoder)
 {
-    packet_release(decoder->event.packet);
-    free(decoder->event.record.marks);
-    *decoder = (struct decoder){0};
+    packet_release(decoder->packet);
+    free(decoder->marks.items);
 }
 
 void decoder_supply(struct decoder *decoder, const uint8_t *bytes, uint64_t first_byte, size_t size)
 {
-    const struct packet *packet = decoder->event.packet;
+    uint64_t content = decoder->packet->content_bits;
     decoder->bytes = bytes;
     decoder->first_byte = first_byte;
-    /* Positions within a record have 32 bits. */
-    decoder->limit =
-        8 * (first_byte + (size < 4U * RECORD_MAX_BYTES ? size : 4U * RECORD_MAX_BYTES));
-    if (packet->content_bits && packet->content_bits < decoder->limit)
-        decoder->limit = packet->content_bits;
+    decoder->limit = 8 * (first_byte + (size < MOST_BYTES ? size : MOST_BYTES));
+    if (content && content < decoder->limit)
+        decoder->limit = content;
 }
 
-enum record_fault decoder_any_header(struct decoder *decoder, struct header *header)
+__attribute__((noinline)) static enum record_fault
+read_any_header(const struct event *event, uint64_t cycles, struct header *header)
 {
-    const struct stream_plan *plan = decoder->event.packet->plan;
+    const struct stream_plan *plan = event->packet->plan;
     const struct layout *layout = &plan->event_header;
-    struct view view = {decoder->event.record, decoder->event.packet, REGION_EVENT_HEADER};
+    struct view view = {event->record, event->packet, REGION_EVENT_HEADER};
     view.record.marks = plan->header_marks;
-    *header = (struct header){.cycles = decoder->cycles};
+    *header = (struct header){.cycles = cycles};
 
     enum record_fault fault = view_locate(&view, layout, view.record.phase % 8, &header->end);
     for (size_t i = 0; fault == RECORD_WHOLE && i < layout->with_roles.count; i++) {
@@ -59,9 +64,110 @@ enum record_fault decoder_any_header(struct decoder *decoder, struct header *hea
     return fault;
 }
 
-enum record_fault decoder_any_body(struct decoder *decoder, const struct layout *body,
-                                   uint32_t start)
+static inline uint64_t read_number(const uint8_t *bytes, const struct header_number *number)
 {
-    struct view view = {decoder->event.record, decoder->event.packet, REGION_EVENT_BODY};
-    return view_locate(&view, body, start, &decoder->event.record.end);
+    uint64_t word;
+    memcpy(&word, bytes + number->byte, sizeof(word));
+    if (__builtin_expect(number->is_swapped, 0))
+        word = __builtin_bswap64(word);
+    return word >> number->shift & number->mask;
+}
+
+/* Returns the header's form, or NULL if it has none that was worked out beforehand. */
+static inline const struct header_form *find_form(const struct stream_plan *plan,
+                                                  const uint8_t *bytes, uint32_t room)
+{
+    if (room < 8 * plan->selector.byte)
+        return NULL;
+    uint64_t selector = read_number(bytes, &plan->selector);
+    for (const struct header_form *form = plan->forms; form < plan->forms + plan->form_count;
+         form++)
+        if (range_holds(form->selected_by, selector))
+            return form->bits <= room ? form : NULL;
+    return NULL;
+}
+
+__attribute__((noinline)) static enum record_fault
+locate_any_body(struct event *event, const struct layout *body, uint32_t start)
+{
+    struct view view = {event->record, event->packet, REGION_EVENT_BODY};
+    return view_locate(&view, body, start, &event->record.end);
+}
+
+/* Where the next event goes, and what it starts from. It is kept in registers. */
+struct front {
+    uint64_t position, cycles;
+    uint32_t *marks;
+};
+
+static inline enum record_fault find_event(struct decoder *decoder, const struct stream_plan *plan,
+                                           struct front *front, struct event *event)
+{
+    uint64_t position = front->position;
+    if (__builtin_expect(position & (plan->event_header.alignment - 1), 0))
+        position = align_up(position, plan->event_header.alignment);
+    if (position > decoder->limit)
+        return RECORD_SHORT;
+    uint64_t origin = position & ~UINT64_C(7), id, cycles;
+    const uint8_t *bytes = decoder->bytes + (size_t)(position / 8 - decoder->first_byte);
+    uint32_t room = (uint32_t)(decoder->limit - origin), end;
+    event->packet = decoder->packet;
+    event->record = (struct record){bytes, front->marks, room, (uint32_t)position};
+
+    const struct header_form *form = position == origin ? find_form(plan, bytes, room) : NULL;
+    if (__builtin_expect(form != NULL, 1)) {
+        id = read_number(bytes, &form->id);
+        cycles = unwrap(front->cycles, read_number(bytes, &form->time), form->time.mask);
+        end = form->bits;
+    } else {
+        struct header header;
+        enum record_fault fault = read_any_header(event, front->cycles, &header);
+        if (fault != RECORD_WHOLE)
+            return fault;
+        id = header.id, cycles = header.cycles, end = header.end;
+    }
+    const struct class_plan *class = stream_plan_class(plan, id);
+    if (!class) {
+        decoder->id = id;
+        return RECORD_UNKNOWN_ID;
+    }
+
+    const struct layout *body = &class->body;
+    if (body->is_fixed && !((origin + end) & (body->alignment - 1)) &&
+        end + body->fixed_bits <= room) {
+        front->marks[0] = end;
+        event->record.end = end += body->fixed_bits;
+    } else {
+        enum record_fault fault = locate_any_body(event, body, end);
+        if (fault != RECORD_WHOLE)
+            return fault;
+        end = event->record.end;
+    }
+    event->class = &class->class;
+    event->cycles = cycles;
+    event->time = stream_plan_time(plan, cycles);
+    *front = (struct front){origin + end, cycles, front->marks + body->mark_count};
+    return origin + end == position ? RECORD_EMPTY : RECORD_WHOLE;
+}
+
+enum record_fault decoder_next(struct decoder *decoder, uint64_t stop)
+{
+    const struct stream_plan *plan = decoder->packet->plan;
+    const uint32_t *marks_end = decoder->marks.items + USUAL_MARKS;
+    struct front front = {decoder->position, decoder->cycles, decoder->marks.items};
+    struct event *event = decoder->events;
+    enum record_fault fault;
+    for (int64_t time = INT64_MIN;;) {
+        fault = find_event(decoder, plan, &front, event);
+        if (fault != RECORD_WHOLE || event->time < time)
+            break;
+        decoder->position = front.position;
+        decoder->cycles = front.cycles;
+        time = event->time;
+        if (++event == decoder->events + DECODER_BATCH || front.position >= stop ||
+            front.marks > marks_end)
+            break;
+    }
+    decoder->event_count = (size_t)(event - decoder->events);
+    return decoder->event_count ? RECORD_WHOLE : fault;
 }

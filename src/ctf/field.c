@@ -7,7 +7,6 @@
 
 enum access {
     ACCESS_NONE,
-    ACCESS_INTEGER, /* a plain one, which every event of the class has in its body */
     ACCESS_NODE,
     ACCESS_THREAD, /* `offset` is the thread_fact */
     ACCESS_CONSTANT,
@@ -92,10 +91,10 @@ static bool find_fact(struct field *field, const struct event_class *class, cons
             continue;
         const struct node *listed = class->plan->trace->thread_facts[fact];
         if (class->plan->vtid && listed)
-            *field = (struct field){listed->type, kind_of(listed->type), ACCESS_THREAD,
+            *field = (struct field){listed->type, kind_of(listed->type), .access = ACCESS_THREAD,
                                     .offset = (uint32_t)fact, .node = class->plan->vtid};
         else
-            *field = (struct field){&string, VALUE_STRING, ACCESS_CONSTANT,
+            *field = (struct field){&string, VALUE_STRING, .access = ACCESS_CONSTANT,
                                     .constant = env_hostname(class)};
         return true;
     }
@@ -116,7 +115,9 @@ bool field_find(struct field *field, const struct event_class *class, const char
                          !node->is_repeated;
             field->type = node->type;
             field->kind = kind_of(node->type);
-            field->access = plain ? ACCESS_INTEGER : ACCESS_NODE;
+            field->access = ACCESS_NODE;
+            if (plain)
+                field->format = node->format;
             field->mark = node->mark;
             field->offset = node->offset;
             field->node = node;
@@ -148,8 +149,7 @@ static uint64_t read_plain(const struct event *event, const struct node *node)
                      node->format);
 }
 
-__attribute__((noinline)) static void read_other(const struct field *field,
-                                                 const struct event *event, struct value *value)
+void field_read_any(const struct field *field, const struct event *event, struct value *value)
 {
     value->kind = VALUE_ABSENT;
     if (field->access == ACCESS_NODE) {
@@ -164,17 +164,6 @@ __attribute__((noinline)) static void read_other(const struct field *field,
     } else if (field->access == ACCESS_CONSTANT) {
         *value = *field->constant;
     }
-}
-
-void field_read(const struct field *field, const struct event *event, struct value *value)
-{
-    if (field->access != ACCESS_INTEGER) {
-        read_other(field, event, value);
-        return;
-    }
-    value->kind = field->kind;
-    value->unsigned_integer = read_bits(
-        event->record.bytes, event->record.marks[field->mark] + field->offset, field->node->format);
 }
 
 const char *field_label(const struct field *field, const struct value *value)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/value.h"
+#include "ctf/bits.h"
 #include "ctf/event.h"
 
 /* Where to look. A set of scopes is searched from the payload back to the packet's header. */
@@ -34,6 +35,7 @@ struct field {
     enum value_kind kind;
 
     /* The rest is for src/ctf. */
+    struct number_format format; /* of a plain integer that every event has in its body */
     uint8_t access, subscript_count;
     uint32_t mark, offset;
     union {
@@ -50,13 +52,25 @@ struct field {
 bool field_find(struct field *field, const struct event_class *class, const char *path,
                 unsigned scopes);
 
+void field_read_any(const struct field *field, const struct event *event, struct value *value);
+
 /*
  * Reads the field from an event of the class for which it was found. An enumeration or boolean is
  * an integer; a character array is a string, up to its first NUL; a variant or optional is what it
  * holds. A string is valid as long as the event is (one stored as UTF-16 or UTF-32, only until that
  * field is next read).
  */
-void field_read(const struct field *field, const struct event *event, struct value *value);
+static inline void field_read(const struct field *field, const struct event *event,
+                              struct value *value)
+{
+    if (!field->format.bits) {
+        field_read_any(field, event, value);
+        return;
+    }
+    value->kind = field->kind;
+    value->unsigned_integer = read_bits(
+        event->record.bytes, event->record.marks[field->mark] + field->offset, field->format);
+}
 
 /* Returns the label of a value that was read from an enumeration, or NULL. */
 const char *field_label(const struct field *field, const struct value *value);

@@ -9,6 +9,13 @@ struct identity {
     bool wrong_magic, wrong_uuid, right_uuid;
 };
 
+/* Some writers get its byte order wrong, and nothing else. */
+static bool is_magic(uint64_t number)
+{
+    return (uint32_t)number == CTF_PACKET_MAGIC ||
+           __builtin_bswap32((uint32_t)number) == CTF_PACKET_MAGIC;
+}
+
 static void take_number(struct packet *packet, unsigned roles, uint64_t number, uint64_t mask)
 {
     if (roles & ROLE_STREAM_INSTANCE)
@@ -44,7 +51,7 @@ static void take_roles(struct packet *packet, struct identity *identity, const s
         }
         uint64_t number = node_bits(&view, node);
         if (node->roles & ROLE_MAGIC)
-            identity->wrong_magic = (uint32_t)number != CTF_PACKET_MAGIC;
+            identity->wrong_magic = !is_magic(number);
         if (node->roles & ROLE_STREAM_CLASS)
             identity->stream_class = number;
         take_number(packet, node->roles, number, low_bits_mask(node_width(&view, node)));
@@ -110,8 +117,7 @@ static enum packet_verdict decode(struct packet *packet, const struct trace *tra
     struct identity identity = {0};
     uint32_t position = 0;
     if (trace->magic && packet->record.end >= 32)
-        identity.wrong_magic =
-            (uint32_t)read_bits(packet->record.bytes, 0, trace->magic->format) != CTF_PACKET_MAGIC;
+        identity.wrong_magic = !is_magic(read_bits(packet->record.bytes, 0, trace->magic->format));
     else if (trace->magic && packet->record.end)
         identity.wrong_magic = packet->record.bytes[0] != (CTF_PACKET_MAGIC & 0xff);
 

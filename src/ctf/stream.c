@@ -1,5 +1,6 @@
 #include "ctf/stream.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +9,8 @@
 
 enum {
     /* So many zeros at a file's end are taken for padding, even if they could be events. */
-    SURELY_PADDING_BITS = 64 * 8
+    SURELY_PADDING_BITS = 64 * 8,
+    TEXT_SAMPLE = 512,
 };
 
 /* What one step of reading came to. */
@@ -71,16 +73,33 @@ static enum progress pass_foreign_file(struct stream *stream)
 }
 
 /* Without a magic number, only its name tells a document from a stream. */
-static bool is_document(const char *path)
+static bool is_named_as_document(const char *path)
 {
     static const char *const patterns[] = {
-        "README*", "readme*", "LICENSE*", "*.md",  "*.txt", "*.json", "*.yaml",    "*.yml",
-        "*.tsdl",  "*.log",   "*.idx",    "*.zip", "*.tar", "*.gz",   "Thumbs.db", "metadata?*",
+        "README*", "readme*", "LICENSE*", "*.md",  "*.txt", "*.json", "*.yaml", "*.yml",
+        "*.tsdl",  "*.log",   "*.idx",    "*.zip", "*.tar", "*.gz",   "*.db",   "metadata*",
     };
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (glob_match(patterns[i], strrchr(path, '/') + 1))
             return true;
     return false;
+}
+
+/* A file with no packet in it is taken for a ruined stream, unless it has an extension or is text.
+ */
+static bool is_something_else(struct stream *stream)
+{
+    struct window_bytes start;
+    struct error ignored;
+    const char *dot = strrchr(strrchr(stream->file->path, '/'), '.');
+    if (dot && isalpha((unsigned char)dot[1]))
+        return true;
+    if (window_read(&stream->window, 0, TEXT_SAMPLE, &start, &ignored) < 0)
+        return false;
+    for (size_t i = 0; i < least(start.size, TEXT_SAMPLE); i++)
+        if (start.bytes[i] < '\t' || start.bytes[i] == 0xff)
+            return false;
+    return true;
 }
 
 static enum progress open_file(struct stream *stream, struct error *error)
@@ -94,7 +113,7 @@ static enum progress open_file(struct stream *stream, struct error *error)
         stream->next_file > 1 && file->folder != stream->files.items[stream->next_file - 2]->folder;
     stream->repeated = false;
     stream->zero_tail = UINT64_MAX / 8;
-    if (!trace_of(stream)->magic && is_document(file->path))
+    if (!trace_of(stream)->magic && is_named_as_document(file->path))
         return pass_foreign_file(stream);
     return may_grow(stream) ? READ_ON
                             : window_find_zero_tail(&stream->window, &stream->zero_tail, error);
@@ -179,7 +198,7 @@ static enum progress pass_bad_packet(struct stream *stream, enum packet_verdict 
     }
     if (may_grow(stream) && verdict == PACKET_SHORT)
         return READ_WAIT;
-    if (verdict == PACKET_FOREIGN && bad == 0)
+    if (verdict == PACKET_FOREIGN && bad == 0 && is_something_else(stream))
         return pass_foreign_file(stream);
     stream->packet_offset = bad;
     if (verdict == PACKET_SHORT)
@@ -323,7 +342,7 @@ struct bounds {
 
 static struct bounds find_bounds(const struct stream *stream)
 {
-    const struct packet *packet = stream->decoder.event.packet;
+    const struct packet *packet = stream->decoder.packet;
     uint64_t offset = stream->packet_offset;
     uint64_t content = packet->content_bits ? packet->content_bits : packet->packet_bits;
     return (struct bounds){
@@ -335,7 +354,7 @@ static struct bounds find_bounds(const struct stream *stream)
 
 static enum progress leave_packet(struct stream *stream)
 {
-    if (!stream->decoder.event.packet->packet_bits)
+    if (!stream->decoder.packet->packet_bits)
         return may_grow(stream) ? READ_WAIT : close_file(stream);
     stream->in_packet = false;
     return READ_ON;
@@ -344,7 +363,7 @@ static enum progress leave_packet(struct stream *stream)
 static enum progress report_bad_event(struct stream *stream, uint64_t offset, const char *cause,
                                       enum record_fault fault)
 {
-    const struct packet *packet = stream->decoder.event.packet;
+    const struct packet *packet = stream->decoder.packet;
     char id[32] = "";
     if (fault == RECORD_UNKNOWN_ID)
         snprintf(id, sizeof(id), " (%" PRIu64 ")", stream->decoder.id);
@@ -356,9 +375,9 @@ static enum progress report_bad_event(struct stream *stream, uint64_t offset, co
     return packet->packet_bits ? leave_packet(stream) : close_file(stream);
 }
 
-/* Decodes the next event, reading as much of the file as that takes. */
-static int decode_event(struct stream *stream, uint64_t end, enum record_fault *fault,
-                        struct error *error)
+/* Decodes the next events, reading as much of the file as that takes. */
+static int decode_events(struct stream *stream, uint64_t end, uint64_t stop,
+                         enum record_fault *fault, struct error *error)
 {
     struct decoder *decoder = &stream->decoder;
     uint64_t first_byte = decoder->position / 8;
@@ -369,7 +388,7 @@ static int decode_event(struct stream *stream, uint64_t end, enum record_fault *
             return -1;
         decoder_supply(decoder, part.bytes, first_byte,
                        (size_t)least(part.size, (end + 7) / 8 - first_byte));
-        *fault = decoder_next(decoder);
+        *fault = decoder_next(decoder, stop);
         if (*fault != RECORD_SHORT || decoder->limit >= end)
             return 0;
         if (part.size >= RECORD_MAX_BYTES) {
@@ -383,7 +402,7 @@ static int decode_event(struct stream *stream, uint64_t end, enum record_fault *
 static enum progress next_event(struct stream *stream, struct error *error)
 {
     struct decoder *decoder = &stream->decoder;
-    const struct packet *packet = decoder->event.packet;
+    const struct packet *packet = decoder->packet;
     struct bounds bounds = find_bounds(stream);
     uint64_t end = least(bounds.content_end, bounds.file_end);
     uint64_t position = align_up(decoder->position, packet->plan->event_header.alignment);
@@ -400,13 +419,12 @@ static enum progress next_event(struct stream *stream, struct error *error)
         return report_bad_event(stream, offset, "is all zeros, as is the file from there", 0);
 
     enum record_fault fault;
-    if (decode_event(stream, end, &fault, error) < 0)
+    uint64_t stop =
+        least(end, bounds.zeros) & ~(uint64_t)(packet->plan->event_header.alignment - 1);
+    if (decode_events(stream, end, stop, &fault, error) < 0)
         return READ_FAILED;
-    if (fault == RECORD_WHOLE) {
-        uint64_t slack = packet->plan->event_header.alignment - 1;
-        stream->quick_end = least(end, bounds.zeros - least(slack, bounds.zeros));
+    if (fault == RECORD_WHOLE)
         return READ_EVENT;
-    }
     if (!packet->content_bits && end - position < 8)
         return leave_packet(stream);
     if (!packet->content_bits && in_zeros)
@@ -435,16 +453,16 @@ static bool give_notice(struct stream *stream)
     }
     stream->notice = &stream->notices[stream->next_notice++];
     stream->time = stream->notice->begin;
-    stream->quick_end = 0;
     return true;
 }
 
 int stream_advance_slowly(struct stream *stream, struct error *error)
 {
-    stream->quick_end = 0;
+    const struct decoder *decoder = &stream->decoder;
+    stream->event = stream->events_end = decoder->events;
     while (!give_notice(stream)) {
-        enum progress progress = stream->event_waits ? READ_EVENT : step(stream, error);
-        stream->event_waits = false;
+        enum progress progress = stream->events_wait ? READ_EVENT : step(stream, error);
+        stream->events_wait = false;
         if (progress == READ_WAIT)
             return 0;
         if (progress == READ_FAILED) {
@@ -455,10 +473,12 @@ int stream_advance_slowly(struct stream *stream, struct error *error)
                              stream_remark(stream, stream->packet_offset, "%s", error->message),
                              STREAM_END);
             close_file(stream);
-        } else if (progress == READ_EVENT && stream->decoder.event.time < stream->event_time) {
+        } else if (progress == READ_EVENT && decoder->events[0].time < stream->event_time) {
             stream_went_backwards(stream);
         } else if (progress == READ_EVENT) {
-            stream->time = stream->event_time = stream->decoder.event.time;
+            stream->events_end += decoder->event_count;
+            stream->time = stream->event->time;
+            stream->event_time = stream->events_end[-1].time;
             return 1;
         }
     }

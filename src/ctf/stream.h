@@ -24,11 +24,10 @@ struct stream_history {
 };
 
 struct stream {
-    struct decoder decoder;
-    uint64_t quick_end;          /* before this position in the packet, only events can come */
-    int64_t time;                /* of the current item */
-    int64_t event_time;          /* of the last event */
-    const struct notice *notice; /* the current item, unless it is the decoder's event */
+    const struct event *event, *events_end; /* the current one, among the decoder's */
+    const struct notice *notice;            /* the current item, unless the event is */
+    int64_t time;                           /* of the current item */
+    int64_t event_time;                     /* of the last event that was decoded */
 
     size_t index;
     struct stream_settings *settings;
@@ -39,7 +38,7 @@ struct stream {
     uint64_t finished_bytes; /* in earlier files */
     uint64_t zero_tail;      /* the offset from which the file has only zeros */
 
-    bool in_packet, event_waits;
+    bool in_packet, events_wait;
     bool may_repeat, repeated; /* this file may begin with, or did, packets of the one before */
     uint64_t packet_offset;
     uint64_t padding_offset, next_offset; /* where the packet's content ends, and the packet */
@@ -48,6 +47,8 @@ struct stream {
     struct notice notices[4];
     size_t notice_count, next_notice;
     struct text message; /* of the one notice among them that has any */
+
+    struct decoder decoder;
 };
 
 int stream_create(struct stream **out, size_t index, struct stream_settings *settings,
@@ -55,24 +56,19 @@ int stream_create(struct stream **out, size_t index, struct stream_settings *set
 void stream_destroy(struct stream *stream);
 
 int stream_advance_slowly(struct stream *stream, struct error *error);
-void stream_went_backwards(struct stream *stream);
 
 /* Moves to the next item. Returns 1, or 0 if there is none (for now, when following), or -1. */
 static inline int stream_advance(struct stream *stream, struct error *error)
 {
-    struct decoder *decoder = &stream->decoder;
-    if (decoder->position >= stream->quick_end || decoder_next(decoder) != RECORD_WHOLE)
+    if (stream->event + 1 >= stream->events_end)
         return stream_advance_slowly(stream, error);
-    if (__builtin_expect(decoder->event.time < stream->event_time, 0)) {
-        stream_went_backwards(stream);
-        return stream_advance_slowly(stream, error);
-    }
-    stream->time = stream->event_time = decoder->event.time;
+    stream->time = (++stream->event)->time;
     return 1;
 }
 
 /* For the files that make up this module. Each queues a notice. */
 #define STREAM_END INT64_MAX
+void stream_went_backwards(struct stream *stream);
 void stream_count_losses(struct stream *stream, const struct packet *packet, int64_t begin,
                          int64_t end);
 struct notice *stream_remark(struct stream *stream, uint64_t offset, const char *format, ...)

@@ -13,7 +13,7 @@ static int64_t latest(int64_t a, int64_t b)
 
 static bool has_clock(const struct stream *stream)
 {
-    const struct packet *packet = stream->decoder.event.packet;
+    const struct packet *packet = stream->decoder.packet;
     return (packet ? packet->plan : stream->file->folder->trace->streams)->clock != NULL;
 }
 
@@ -64,14 +64,16 @@ void stream_mark_lost(struct stream *stream, struct notice *notice, int64_t end)
 
 void stream_went_backwards(struct stream *stream)
 {
-    const struct event *event = &stream->decoder.event;
-    uint64_t offset = stream->packet_offset + (stream->decoder.position - event->record.end) / 8;
+    const struct decoder *decoder = &stream->decoder;
+    const struct event *event = decoder->events;
+    uint64_t offset = stream->packet_offset + decoder->first_byte +
+                      (size_t)(event->record.bytes - decoder->bytes);
     double step = (double)((uint64_t)stream->event_time - (uint64_t)event->time);
     stream->time = stream->event_time = event->time;
     stream_remark(stream, offset, "time goes backwards by %s; the events keep the times they have",
                   format_duration(step).string)
         ->kind = NOTICE_DAMAGE;
-    stream->event_waits = true;
+    stream->events_wait = true;
 }
 
 /* Returns by how much a counter that may wrap has grown; 0 if it seems to have started again. */

@@ -5,10 +5,6 @@
 
 #include "base/units.h"
 
-enum {
-    MAX_HEADER_FORMS = 8
-};
-
 const char *const thread_fact_names[THREAD_FACT_COUNT] = {"vpid", "pid_ns", "procname", "hostname"};
 
 static bool is_plain_integer(const struct node *node)
@@ -23,52 +19,62 @@ static bool is_within(const struct node *node, const struct node *option)
     return node != NULL;
 }
 
+/* False if the field is not one that a single load can read. */
+static bool plan_number(const struct node *node, struct header_number *number)
+{
+    unsigned skipped = node->offset % 8, bits = node->format.bits;
+    if (!is_plain_integer(node) || node->region != REGION_EVENT_HEADER || node->mark != 0 ||
+        node->format.is_signed || skipped + bits > 64)
+        return false;
+    *number = (struct header_number){
+        .mask = low_bits_mask(bits),
+        .byte = node->offset / 8,
+        .shift = (uint8_t)(node->format.big_endian ? 64 - skipped - bits : skipped),
+        .is_swapped = node->format.big_endian != HOST_IS_BIG_ENDIAN,
+    };
+    return true;
+}
+
 /* Adds the form that the header has when `option` (or NULL) is chosen, if that is a plain one. */
-static void add_form(struct trace *trace, struct stream_plan *plan, const struct node *option,
-                     struct header_form form)
+static void add_form(struct stream_plan *plan, const struct node *option, struct header_form form)
 {
     const struct layout *header = &plan->event_header;
     for (size_t i = 0; i < header->with_roles.count; i++) {
         const struct node *node = header->with_roles.items[i];
         if (node->is_conditional && !is_within(node, option))
             continue;
-        if (!is_plain_integer(node) || node->mark != header->first_mark ||
-            (node->roles & ROLE_TIME && form.time.format.bits))
+        struct header_number number;
+        if (!plan_number(node, &number) || (node->roles & ROLE_TIME && form.time.mask))
             return;
-        struct header_number number = {node->offset, node->format};
         if (node->roles & ROLE_EVENT_CLASS)
             form.id = number;
         if (node->roles & ROLE_TIME)
             form.time = number;
     }
-    form.time_mask = low_bits_mask(form.time.format.bits);
-    (void)arena_push(&trace->planner.arena, &plan->forms, form);
+    plan->forms[plan->form_count++] = form;
 }
 
 /* Nearly every tracer's header is either fixed, or a selector and a variant of fixed options. */
-static void find_header_forms(struct trace *trace, struct stream_plan *plan)
+static void find_header_forms(struct stream_plan *plan)
 {
     const struct layout *header = &plan->event_header;
     const struct step *steps = header->program;
     if (header->is_fixed) {
-        add_form(trace, plan, NULL, (struct header_form){{0, UINT64_MAX}, header->fixed_bits});
+        add_form(plan, NULL, (struct header_form){{0, UINT64_MAX}, header->fixed_bits});
         return;
     }
     if (steps[0].kind != STEP_SELECT || steps[1].kind != STEP_END || steps[1].offset)
         return;
     const struct node *variant = steps[0].node;
     const struct dependency *dependency = variant->dependency;
-    const struct node *selector = dependency->sources.items[0];
-    if (!is_plain_integer(selector) || selector->region != REGION_EVENT_HEADER)
+    if (!plan_number(dependency->sources.items[0], &plan->selector))
         return;
 
-    plan->selector = (struct header_number){selector->offset, selector->format};
     for (size_t i = 0; i < dependency->choices.count && i < MAX_HEADER_FORMS; i++) {
         const struct choice *choice = &dependency->choices.items[i];
         const struct node *option = &variant->children[choice->option];
         if (option->program->kind == STEP_END)
-            add_form(trace, plan, option,
-                     (struct header_form){choice->range, option->program->offset});
+            add_form(plan, option, (struct header_form){choice->range, option->program->offset});
     }
 }
 
@@ -126,7 +132,7 @@ static int compile_stream(struct trace *trace, struct stream_plan *plan, struct 
         trace->most_packet_marks = plan->packet_context.mark_count;
     plan->header_marks =
         arena_allocate(&trace->planner.arena, plan->event_header.mark_count * sizeof(uint32_t));
-    find_header_forms(trace, plan);
+    find_header_forms(plan);
     return find_clock(trace, plan, error);
 }
 

@@ -15,9 +15,16 @@ enum thread_fact {
 
 extern const char *const thread_fact_names[THREAD_FACT_COUNT];
 
+/* An unsigned number in a header that begins at a byte: one load, a shift and a mask. */
 struct header_number {
-    uint32_t offset;
-    struct number_format format; /* of 0 bits if the header has no such number */
+    uint64_t mask; /* 0 if the header has no such number */
+    uint32_t byte;
+    uint8_t shift;
+    bool is_swapped;
+};
+
+enum {
+    MAX_HEADER_FORMS = 4
 };
 
 /* One shape of an event's header in which everything has a fixed place. */
@@ -25,7 +32,6 @@ struct header_form {
     struct integer_range selected_by;
     uint32_t bits;
     struct header_number id, time;
-    uint64_t time_mask;
 };
 
 struct class_plan {
@@ -44,7 +50,9 @@ struct stream_plan {
     uint32_t *header_marks; /* scratch: an event keeps only the marks of its body */
 
     struct header_number selector;
-    ARRAY(struct header_form) forms; /* a header that fits none is decoded by its program */
+    size_t form_count;
+    struct header_form
+        forms[MAX_HEADER_FORMS]; /* a header that fits none is decoded by its program */
 
     ARRAY(struct class_plan *) classes; /* in the order of their ids */
     const struct class_plan **by_small_id;

@@ -78,7 +78,6 @@ static void build_template(struct event_template *template, const struct event_c
     event_text_name(constant, *class->name ? class->name : "<unknown>");
     text_add(constant, color ? COLOR_RESET ": " : ": ");
     event_template_build(template, class, color);
-    text_add_char(constant, '\n');
 }
 
 void event_lines_add(struct event_lines *lines, struct text *out, const struct event *event)

@@ -1,11 +1,14 @@
 #include "render/event_text.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/digits.h"
 #include "ctf/packet.h"
 #include "render/color.h"
+
+enum {
+    COPY_UNIT = 32
+};
 
 struct pen {
     struct text *out;
@@ -242,6 +245,15 @@ static void write_choice(struct pen *pen, const struct node *node)
     }
 }
 
+static void add_hole(struct pen *pen, const struct node *node)
+{
+    bool is_plain = node && node->type->kind == TYPE_INTEGER && node->format.bits &&
+                    node->type->base == 10 && !node->type->labels.count && !pen->color;
+    if (!array_push(&pen->template->holes,
+                    (struct template_hole){pen->out->length, node, is_plain}))
+        pen->out->failed = true;
+}
+
 static void write_node(struct pen *pen, const struct node *node)
 {
     const struct field_type *type = node->type;
@@ -250,8 +262,7 @@ static void write_node(struct pen *pen, const struct node *node)
         write_members(pen, node, " ");
         text_add(pen->out, " }");
     } else if (pen->template) {
-        if (!array_push(&pen->template->holes, (struct template_hole){pen->out->length, node}))
-            pen->out->failed = true;
+        add_hole(pen, node);
     } else if (type->labels.count) {
         write_labelled(pen, type, node_bits(&pen->view, node));
     } else if (type->kind == TYPE_INTEGER || type->kind == TYPE_BITS) {
@@ -300,29 +311,50 @@ void event_template_build(struct event_template *template, const struct event_cl
                           bool color)
 {
     template->color = color;
-    write_scopes(&(struct pen){&template->constant, color, .template = template}, class, NULL);
+    struct pen pen = {&template->constant, color, .template = template};
+    write_scopes(&pen, class, NULL);
+    text_add_char(pen.out, '\n');
+    add_hole(&pen, NULL);
+    text_room(pen.out, COPY_UNIT);
+}
+
+/* Copies in whole units, which costs less than an exact length. Both sides have room to spare. */
+static inline char *copy_roughly(char *to, const char *from, size_t size)
+{
+    memcpy(to, from, COPY_UNIT);
+    for (size_t done = COPY_UNIT; done < size; done += COPY_UNIT)
+        memcpy(to + done, from + done, COPY_UNIT);
+    return to + size;
 }
 
 void event_template_fill(const struct event_template *template, const struct event *event,
                          struct text *out)
 {
-    struct pen pen = {out, template->color, {event->packet->record, event->packet, REGION_PACKET}};
+    size_t room = template->constant.length + template->holes.count * DIGITS_MAX + COPY_UNIT;
+    const char *constant = template->constant.data;
     size_t done = 0;
     out->failed |= template->constant.failed;
-    for (size_t i = 0; i < template->holes.count; i++) {
-        const struct template_hole *hole = &template->holes.items[i];
+    char *at = template->constant.failed ? NULL : text_room(out, room);
+
+    for (const struct template_hole *hole = template->holes.items; at; done = hole++->at) {
         const struct node *node = hole->node;
-        text_add_bytes(out, template->constant.data + done, hole->at - done);
-        done = hole->at;
-        if (node->region != pen.view.region)
-            pen.view = (struct view){event->record, event->packet, REGION_EVENT_BODY};
-        if (node->type->kind == TYPE_INTEGER && !node->type->labels.count)
-            write_integer(&pen, node->type, node_bits(&pen.view, node));
-        else
-            write_node(&pen, node);
+        at = copy_roughly(at, constant + done, hole->at - done);
+        const struct record *record =
+            node && node->region == REGION_PACKET ? &event->packet->record : &event->record;
+        if (node && hole->is_plain) {
+            uint64_t integer =
+                read_bits(record->bytes, record->marks[node->mark] + node->offset, node->format);
+            at = node->format.is_signed ? digits_signed(at, (int64_t)integer)
+                                        : digits_unsigned(at, integer);
+            continue;
+        }
+        out->length = (size_t)(at - out->data);
+        if (!node)
+            return;
+        write_node(&(struct pen){out, template->color, {*record, event->packet, node->region}},
+                   node);
+        at = text_room(out, room);
     }
-    if (done < template->constant.length)
-        text_add_bytes(out, template->constant.data + done, template->constant.length - done);
 }
 
 void event_template_free(struct event_template *template)

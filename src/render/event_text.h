@@ -13,18 +13,20 @@ void event_text_scopes(struct text *out, const struct event *event, bool color);
 /* Appends a name or other text from a trace, with only its control characters escaped. */
 void event_text_name(struct text *out, const char *name);
 
+struct template_hole {
+    size_t at; /* in `constant` */
+    const struct node *node;
+    bool is_plain; /* a decimal integer, with no color */
+};
+
 /* The same text as event_text_scopes() gives, with all that is constant for a class worked out. */
 struct event_template {
     struct text constant;
-    ARRAY(struct template_hole {
-        size_t at; /* in `constant` */
-        const struct node *node;
-    })
-    holes;
+    ARRAY(struct template_hole) holes; /* the last has no node, and ends the text */
     bool color;
 };
 
-/* Start with a zeroed template. Whatever is in `constant` by then begins every event's text. */
+/* Start with a zeroed template. The text begins with what is in `constant`, and ends the line. */
 void event_template_build(struct event_template *template, const struct event_class *class,
                           bool color);
 void event_template_fill(const struct event_template *template, const struct event *event,
