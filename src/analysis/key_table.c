@@ -1,5 +1,6 @@
 #include "analysis/key_table.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -168,6 +169,7 @@ bool key_table_add(struct key_table *table, struct key_entry *entry)
 static void leave_queue(struct key_entry **link, struct key_entry *entry)
 {
     struct key_entry *before = *link;
+    assert(before);
     while (before->next_equal != entry)
         before = before->next_equal;
 
