@@ -98,7 +98,7 @@ TEST(a_steady_load_takes_no_new_memory)
         slabs = round ? slabs : pool.slabs.count;
         assert_int_equal(pool.slabs.count, slabs);
     }
-    pool_free(&pool);
+    pool_free(&pool, NULL);
 }
 
 int main(void)
