@@ -10,17 +10,20 @@ add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
     '-Wformat=2', '-Wno-format-nonliteral', '-Wundef', '-Wno-missing-field-initializers'),
   language: 'c')
 
-internal = include_directories('src')
+public = include_directories('include')
+internal = [include_directories('src'), public]
 math = cc.find_library('m', required: false)
 
 # Each folder adds its files. They form one archive, which the command and the unit tests link.
 core_sources = []
 core_dependencies = [math]
 subdir('src/base')
+subdir('src/buffer')
 subdir('src/ctf')
 subdir('src/query')
 subdir('src/analysis')
 subdir('src/render')
+subdir('src/collector')
 
 core = declare_dependency(
   include_directories: internal,
@@ -28,6 +31,7 @@ core = declare_dependency(
   link_with: static_library('core', core_sources,
     include_directories: internal, dependencies: core_dependencies))
 
+subdir('src/tracer')
 subdir('src/cli')
 
 if get_option('tests')

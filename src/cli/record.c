@@ -1,0 +1,242 @@
+#include <poll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "buffer/stamps.h"
+#include "cli/flows.h"
+#include "cli/output.h"
+#include "cli/program.h"
+#include "cli/record_options.h"
+#include "cli/record_summary.h"
+
+/* How long descendants that are not traced are waited for, in case they start one that is. */
+#define GRACE_NS (2 * NS_PER_S)
+
+struct recording {
+    struct record_options options;
+    struct notes notes;
+    struct program program;
+    struct runtime runtime;
+    struct collector *collector;
+    struct session *session;
+    uint64_t began;
+    uint64_t last_traced; /* when the command, or a traced descendant, was last known to run */
+    uint64_t command_ended;
+    bool told_waiting;
+};
+
+static void say_note(__attribute__((unused)) void *context, const char *message)
+{
+    say("%s", message);
+}
+
+static int start_program(struct recording *recording, struct error *error)
+{
+    const struct record_options *options = &recording->options;
+    if (collector_start(recording->collector, error) < 0)
+        return -1;
+    if (options->command)
+        return program_start(&recording->program, options->command, recording->runtime.path, error);
+
+    const struct collector *collector = recording->collector;
+    if (!collector->processes && collector->untraced) {
+        *error = collector->refusal;
+        error->kind = ERROR_FAILED;
+        return -1;
+    }
+    if (!collector->processes)
+        return error_fail(error, "process %d has no buffer of its own in %s", options->pid,
+                          recording->runtime.path);
+    recording->program.pid = options->pid;
+    say("recording process %d into %s; Ctrl-C stops", options->pid, options->folder);
+    session_review(recording->session);
+    return 0;
+}
+
+/* Leaves no trace behind if it fails. */
+static int start(struct recording *recording, struct error *error)
+{
+    const struct record_options *options = &recording->options;
+    struct sink *sink;
+    if (collector_create(&recording->collector, &recording->runtime, options->pool_size,
+                         &recording->notes, error) < 0 ||
+        collector_add_session(recording->collector, &options->session, &recording->session, error) <
+            0 ||
+        (!options->command && runtime_of_process(&recording->runtime, options->pid, error) < 0) ||
+        program_prepare(&recording->program, error) < 0 ||
+        (options->command &&
+         runtime_create_private(&recording->runtime, &recording->notes, error) < 0) ||
+        folder_sink_open(&sink, options->folder, error) < 0)
+        return -1;
+    if (session_begin(recording->session, sink, error) < 0 || start_program(recording, error) < 0) {
+        folder_sink_discard(sink);
+        return -1;
+    }
+
+    /* Each traced process takes a descriptor. The command has kept the limit that it expects. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    recording->began = clock_ns(CLOCK_MONOTONIC);
+    return 0;
+}
+
+static bool command_is_over(struct recording *recording, uint64_t now)
+{
+    const struct program *program = &recording->program;
+    bool any_traced = recording->collector->sources.count > 0;
+    if (!program->ended)
+        recording->command_ended = now;
+    if (!program->ended || any_traced)
+        recording->last_traced = now;
+    if (!program->ended || !program->has_descendants)
+        return program->ended;
+
+    /* After Ctrl-C the others get a moment to end too. */
+    bool over = program->interrupted ? now - recording->command_ended > NS_PER_S / 2
+                                     : now - recording->last_traced > GRACE_NS;
+    if (over)
+        say("processes that the command started still run, and are no longer recorded");
+    else if (!recording->told_waiting && any_traced && now - recording->command_ended > NS_PER_S) {
+        say("the command has ended; recording the processes that it started, until they end or "
+            "Ctrl-C");
+        recording->told_waiting = true;
+    }
+    return over;
+}
+
+static bool is_over(struct recording *recording, uint64_t now)
+{
+    if (recording->options.command)
+        return command_is_over(recording, now);
+    return recording->program.interrupted ||
+           (!recording->collector->sources.count && program_has_gone(&recording->program));
+}
+
+static void wait_for(struct recording *recording, int fd, int64_t ns)
+{
+    struct pollfd waits[] = {{recording->program.signals, POLLIN}, {fd, POLLIN}};
+    ppoll(waits, COUNT_OF(waits), &(struct timespec){ns / NS_PER_S, ns % NS_PER_S}, NULL);
+    if (waits[0].revents)
+        program_update(&recording->program);
+}
+
+static int collect(struct recording *recording, struct error *error)
+{
+    for (;;) {
+        int64_t sleep = collector_pass(recording->collector, error);
+        if (sleep < 0)
+            return -1;
+        uint64_t now = clock_ns(CLOCK_MONOTONIC);
+        int64_t left = recording->options.duration - (int64_t)(now - recording->began);
+        if (recording->options.duration && left < sleep)
+            sleep = left;
+        if (sleep <= 0)
+            return 0;
+        wait_for(recording, collector_fd(recording->collector), sleep);
+        if (is_over(recording, clock_ns(CLOCK_MONOTONIC)))
+            return 0;
+    }
+}
+
+static int report_flows(const struct recording *recording, struct json *json, struct error *error)
+{
+    const struct record_options *options = &recording->options;
+    if (!options->session.flows.count || !recording->session->writer.schema->events.count)
+        return 0;
+    return json ? flows_add_stored(options->folder, json, error)
+                : flows_print_stored(options->folder, stdout, error);
+}
+
+/* A flow that does not fit the trace is said, and does not change the exit status. */
+static void report(const struct recording *recording, uint64_t duration)
+{
+    struct record_result result = {recording->collector, recording->session,
+                                   recording->options.folder, duration};
+    struct text text = {0};
+    struct json json = {.out = &text};
+    struct error error;
+
+    if (recording->options.command)
+        session_review(recording->session);
+    if (recording->options.json) {
+        json_begin_object(&json, NULL);
+        record_summary_json(&result, &json);
+    }
+    if (report_flows(recording, recording->options.json ? &json : NULL, &error) < 0)
+        say_error(&error);
+    if (recording->options.json) {
+        json_end_object(&json);
+        json_end_line(&json);
+    }
+    if (output_flush(&text, &error) < 0)
+        say_error(&error);
+    if (!recording->options.json)
+        record_summary_say(&result);
+    text_free(&text);
+}
+
+static int record(struct recording *recording)
+{
+    struct program *program = &recording->program;
+    struct error error;
+    if (start(recording, &error) < 0) {
+        int status = say_error(&error);
+        return program->status ? program->status : status;
+    }
+
+    int status = 0;
+    if (collect(recording, &error) < 0)
+        status = say_error(&error);
+    uint64_t duration = clock_ns(CLOCK_MONOTONIC) - recording->began;
+    if (collector_stop(recording->collector, &error) < 0)
+        status = say_error(&error);
+    if (recording->session->writer.failed)
+        status = ERROR_FAILED;
+    report(recording, duration);
+
+    if (program->is_child && !program->ended)
+        say("the recording is over; waiting for the command to end");
+    while (program->is_child && !program->ended)
+        wait_for(recording, -1, NS_PER_S);
+    return program->is_child && program->status ? program->status : status;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct recording recording = {
+        .notes = {say_note},
+        .program.signals = -1,
+        .runtime = {.folder = -1, .notice = -1},
+    };
+    struct error error;
+    int status = record_options_read(&recording.options, arguments, &error) < 0
+                     ? say_error(&error)
+                     : record(&recording);
+    collector_free(recording.collector);
+    runtime_close(&recording.runtime);
+    if (recording.program.signals >= 0)
+        close(recording.program.signals);
+    arena_free(&recording.options.arena);
+    return status;
+}
+
+const struct command record_command = {
+    .name = "record",
+    .summary = "record a command or a running process",
+    .usage = "record [OPTIONS] -- COMMAND...\n"
+             "record [OPTIONS] -p PID",
+    .about =
+        "Records the events of a command and all its descendants, or of a running process, as a\n"
+        "CTF trace. It ends with a summary of what was recorded and what was lost, and exits as\n"
+        "the command did, or with 1 if the trace could not be written.",
+    .examples = "eosin record -o trace -- ./server --port 8080\n"
+                "eosin record -p 4242 --duration 10s -e 'md:*' --filter 'qty > 100'\n"
+                "eosin record --flow 'md:packet -> md:order(seq)' -- ./trader",
+    .options = {record_option_specs},
+    .runs_program = true,
+    .run = run,
+};

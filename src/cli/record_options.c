@@ -1,0 +1,187 @@
+#include "cli/record_options.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <strings.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "buffer/pool.h"
+#include "cli/flows.h"
+#include "cli/output.h"
+
+const struct option_spec record_option_specs[] = {
+    {"output", 'o', "DIR", "where the trace goes (default: eosin-DATE-TIME); never overwrites"},
+    {"pid", 'p', "PID", "record a running process, until Ctrl-C, --duration or its end"},
+    {"duration", 0, "TIME", "stop recording after that long, as in 30s; a command runs on"},
+    {"event", 'e', "GLOB", "record only these events; may be a list, and be repeated"},
+    {"exclude", 'x', "GLOB", "leave these events out"},
+    {"loglevel", 0, "LEVEL", "only events at least this severe, as in INFO"},
+    {"loglevel-only", 0, "LEVEL", "only events of this level"},
+    {"filter", 0, "EXPR", "only events for which this holds, as in 'qty > 100'"},
+    {"context", 0, "LIST",
+     "add to every event: vpid, procname, hostname, pthread_id, cpu_id, ip, vuid and the like, "
+     "pid_ns and the like, or perf:thread:COUNTER"},
+    {"buffer-size", 0, "SIZE", "memory for each traced process (default: 16M)"},
+    {"blocking", 0, NULL,
+     "make a program wait when its buffer is full, rather than drop and count"},
+    {"flow", 0, "DEFINITION",
+     "store a flow in the trace, and report it at the end; may be repeated"},
+    {"json", 0, NULL, "give the summary and the flows as JSON, on standard output"},
+    {0},
+};
+
+/* Splits each value of an option at its commas. */
+#define read_list(options, arguments, name, list, error) \
+    split_values(&(options)->arena, arguments, name, &(list)->items, &(list)->count, error)
+
+static int split_values(struct arena *arena, const struct arguments *arguments, const char *name,
+                        const char ***items, size_t *count, struct error *error)
+{
+    ARRAY(const char *) list = {0};
+    const char *value;
+    for (size_t position = 0; (value = option_next(arguments, name, &position));) {
+        for (const char *at = value;; at++) {
+            at += strspn(at, " ");
+            size_t whole = strcspn(at, ","), length = whole;
+            while (length && at[length - 1] == ' ')
+                length--;
+            if (!length)
+                return error_usage(error, "--%s \"%s\": a name is missing", name, value);
+            if (!arena_push(arena, &list, arena_string_bytes(arena, at, length)) || arena->failed)
+                return error_no_memory(error);
+            if (!*(at += whole))
+                break;
+        }
+    }
+    *items = list.items;
+    *count = list.count;
+    return 0;
+}
+
+/* Takes LTTng's spellings too: TRACE_INFO, info, 6. */
+static int parse_level(const char *given, uint8_t *level, struct error *error)
+{
+    static const char *const names[LEVEL_MAX + 1] = {
+        "EMERG",        "ALERT",      "CRIT",           "ERR",           "WARNING",
+        "NOTICE",       "INFO",       "DEBUG_SYSTEM",   "DEBUG_PROGRAM", "DEBUG_PROCESS",
+        "DEBUG_MODULE", "DEBUG_UNIT", "DEBUG_FUNCTION", "DEBUG_LINE",    "DEBUG",
+    };
+    bool prefixed = !strncasecmp(given, "TRACE_", 6) || !strncasecmp(given, "EOSIN_", 6);
+    const char *name = given + (prefixed ? 6 : 0);
+    struct suggestion known = {.nearest.wanted = name};
+    for (*level = 0; *level <= LEVEL_MAX; ++*level) {
+        char number[4];
+        snprintf(number, sizeof(number), "%u", *level);
+        bool is_short = *level > 6 && *level < LEVEL_MAX && !strcasecmp(name, names[*level] + 6);
+        if (!strcasecmp(name, names[*level]) || !strcmp(given, number) || is_short)
+            return 0;
+        suggestion_offer(&known, names[*level]);
+    }
+    error_fill(error, ERROR_USAGE, 0, "there is no log level \"%s\"", given);
+    error_add_suggestion(error, &known, "The levels are");
+    return -1;
+}
+
+static int read_levels(struct session_config *session, const struct arguments *arguments,
+                       struct error *error)
+{
+    const char *least = option_value(arguments, "loglevel");
+    const char *only = option_value(arguments, "loglevel-only");
+    session->least_severe = LEVEL_MAX;
+    if (least && only)
+        return error_usage(error, "give --loglevel or --loglevel-only, not both");
+    if ((least || only) && parse_level(least ? least : only, &session->least_severe, error) < 0)
+        return -1;
+    session->most_severe = only ? session->least_severe : 0;
+    return 0;
+}
+
+static int read_session(struct record_options *options, const struct arguments *arguments,
+                        struct error *error)
+{
+    struct session_config *session = &options->session;
+    session->blocking = option_given(arguments, "blocking");
+
+    size_t position = 0;
+    session->filter = option_next(arguments, "filter", &position);
+    if (option_next(arguments, "filter", &position))
+        return error_usage(error, "--filter is given twice; join the conditions with && or ||");
+
+    const char *flow;
+    for (position = 0; (flow = option_next(arguments, "flow", &position));) {
+        if (flows_check_syntax(flow, error) < 0)
+            return -1;
+        if (!arena_push(&options->arena, &session->flows, flow))
+            return error_no_memory(error);
+    }
+    if (read_list(options, arguments, "event", &session->events, error) < 0 ||
+        read_list(options, arguments, "exclude", &session->exclusions, error) < 0 ||
+        read_list(options, arguments, "context", &session->contexts, error) < 0)
+        return -1;
+    return read_levels(session, arguments, error);
+}
+
+static int read_target(struct record_options *options, const struct arguments *arguments,
+                       struct error *error)
+{
+    uint64_t pid = 0;
+    size_t position = 0;
+    bool has_pid = option_next(arguments, "pid", &position);
+    if (has_pid == (arguments->operand_count > 0) || option_next(arguments, "pid", &position))
+        return error_usage(error,
+                           "record needs a command or one -p PID%s\n"
+                           "for example: eosin record -o trace -- ./server",
+                           has_pid ? ", and no more" : "");
+    if (option_count(arguments, "pid", &pid, error) < 0)
+        return -1;
+    if (has_pid && (pid == 0 || pid > INT_MAX))
+        return error_usage(error, "--pid: %s cannot be a process", option_value(arguments, "pid"));
+    options->pid = (pid_t)pid;
+    options->command = has_pid ? NULL : arguments->operands;
+    return 0;
+}
+
+static int read_limits(struct record_options *options, const struct arguments *arguments,
+                       struct error *error)
+{
+    uint64_t size = 0;
+    if (option_duration(arguments, "duration", &options->duration, error) < 0 ||
+        option_size(arguments, "buffer-size", &size, error) < 0)
+        return -1;
+    if (option_given(arguments, "duration") && !options->duration)
+        return error_usage(error, "--duration: nothing can be recorded in no time");
+    if (!option_given(arguments, "buffer-size"))
+        return 0;
+    if (size == 0 || size > POOL_SIZE_MAX)
+        return error_usage(error, "--buffer-size: a buffer has from 128k to 1G");
+    if (size < POOL_SIZE_MIN)
+        say("--buffer-size is raised to 128k, which is the least");
+    options->pool_size = pool_size_for(size);
+    return 0;
+}
+
+static const char *default_folder(struct arena *arena)
+{
+    char name[64];
+    time_t now = time(NULL);
+    struct tm local;
+    size_t length = strftime(name, sizeof(name), "eosin-%Y%m%d-%H%M%S", localtime_r(&now, &local));
+    for (int repeat = 2; access(name, F_OK) == 0; repeat++)
+        snprintf(name + length, sizeof(name) - length, "-%d", repeat);
+    return arena_string(arena, name);
+}
+
+int record_options_read(struct record_options *options, const struct arguments *arguments,
+                        struct error *error)
+{
+    *options = (struct record_options){.json = option_given(arguments, "json")};
+    if (read_target(options, arguments, error) < 0 || read_session(options, arguments, error) < 0 ||
+        read_limits(options, arguments, error) < 0)
+        return -1;
+    options->folder = option_value(arguments, "output");
+    if (!options->folder)
+        options->folder = default_folder(&options->arena);
+    return options->folder ? 0 : error_no_memory(error);
+}

@@ -1,0 +1,25 @@
+/* The options of `eosin record`, checked before anything is run or written. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/arena.h"
+#include "cli/arguments.h"
+#include "collector/session.h"
+
+extern const struct option_spec record_option_specs[];
+
+struct record_options {
+    struct session_config session;
+    const char *folder;
+    char **command; /* or NULL, with a pid */
+    pid_t pid;
+    int64_t duration;   /* 0 for no limit */
+    uint32_t pool_size; /* 0 for the programs' own */
+    bool json;
+    struct arena arena; /* holds the lists */
+};
+
+/* Free the arena afterwards, even if this fails. */
+int record_options_read(struct record_options *options, const struct arguments *arguments,
+                        struct error *error);

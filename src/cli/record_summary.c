@@ -1,0 +1,177 @@
+#include "cli/record_summary.h"
+
+#include "base/units.h"
+#include "cli/output.h"
+
+enum {
+    LOSSES_LISTED = 8
+};
+
+static const char *plural(uint64_t count, const char *ending)
+{
+    return count == 1 ? "" : ending;
+}
+
+/* Returns NULL if there are events. */
+static const char *reason_for_no_events(const struct record_result *result)
+{
+    const struct session *session = result->session;
+    size_t defined = 0, selected = 0, wanted = 0;
+    for (size_t i = 0; i < session->choices.count; i++) {
+        defined += !session->choices.items[i].kind->is_only_name;
+        selected += session->choices.items[i].selected;
+        wanted += session->choices.items[i].wanted;
+    }
+    if (session->writer.counts.events)
+        return NULL;
+    if (session->writer.counts.lost || session->writer.counts.gaps)
+        return "every event was lost";
+    if (result->collector->untraced)
+        return "a process could not be traced, as said above";
+    if (!result->collector->processes)
+        return "no process used libeosin. Add eosin_trace() to the program, and build it with "
+               "pkg-config eosin\nand without -DEOSIN_DISABLE. It must run as you, and "
+               "inherit " RUNTIME_VARIABLE ";\nenv -i, sudo and setuid programs do not";
+    if (!defined)
+        return "the program defines no events";
+    if (!selected)
+        return "--event, --exclude and --loglevel leave none of the program's events";
+    if (!wanted)
+        return "no selected event has all the fields of the filter";
+    if (session->filtered_out)
+        return "the filter rejected every event";
+    return "none of the selected events happened while recording";
+}
+
+/* Several kinds may share a name. Returns their losses for the first of them, and 0 for the rest.
+ */
+static uint64_t lost_under_name(const struct session *session, size_t index)
+{
+    const struct choice *choices = session->choices.items;
+    uint64_t lost = 0;
+    for (size_t i = 0; choices[index].lost && i < session->choices.count; i++) {
+        if (!choices[i].lost || strcmp(choices[i].kind->name, choices[index].kind->name) != 0)
+            continue;
+        if (i < index)
+            return 0;
+        lost += choices[i].lost;
+    }
+    return lost;
+}
+
+static void describe_losses(const struct record_result *result, struct text *text)
+{
+    const struct session *session = result->session;
+    const struct trace_counts *counts = &session->writer.counts;
+    size_t listed = 0;
+    for (size_t i = 0; i < session->choices.count; i++) {
+        uint64_t lost = lost_under_name(session, i);
+        if (lost && listed++ < LOSSES_LISTED)
+            text_format(text, "\n%14s %s", format_count(lost).string,
+                        session->choices.items[i].kind->name);
+    }
+    if (listed > LOSSES_LISTED)
+        text_format(text, "\n%14s and %zu more kinds, which --json lists", "",
+                    listed - LOSSES_LISTED);
+    if (session->undescribed)
+        text_format(text, "\n%14s of kinds that the program had no room to describe",
+                    format_count(session->undescribed).string);
+    if (counts->unwritten)
+        text_format(text, "\n%14s that could not be written",
+                    format_count(counts->unwritten).string);
+
+    if (listed && result->collector->met_too_large)
+        text_add(text, "\nsome were too large: an event may take an eighth of --buffer-size.");
+    else if (listed && !result->collector->met_no_space)
+        text_add(text, "\na buffer was full: raise --buffer-size, select fewer events with -e, or "
+                       "use --blocking.");
+}
+
+/* Quotes the folder for a shell, if it needs that. */
+static void add_shell_word(struct text *text, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./+:";
+    if (!word[strspn(word, plain)]) {
+        text_add(text, word);
+        return;
+    }
+    text_add_char(text, '\'');
+    for (; *word; word++)
+        text_add_bytes(text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    text_add_char(text, '\'');
+}
+
+void record_summary_say(const struct record_result *result)
+{
+    const struct session *session = result->session;
+    const struct trace_counts *counts = &session->writer.counts;
+    uint64_t processes = result->collector->processes, untraced = result->collector->untraced;
+    struct text text = {0};
+
+    text_format(&text, "recorded %s event%s from %s process%s in %s: %s in %s\n",
+                format_count(counts->events).string, plural(counts->events, "s"),
+                format_count(processes).string, plural(processes, "es"),
+                format_duration((double)result->duration).string, format_size(counts->bytes).string,
+                result->folder);
+    text_format(&text, "%s%s lost", session->config->filter && counts->lost ? "at most " : "",
+                format_count(counts->lost).string);
+    if (counts->gaps)
+        text_add(&text, ", and an unknown number more");
+    if (untraced)
+        text_format(&text, "; at least %s process%s not traced", format_count(untraced).string,
+                    plural(untraced, "es"));
+    if (counts->replayed)
+        text_format(&text, "; %s earlier fact%s replayed", format_count(counts->replayed).string,
+                    plural(counts->replayed, "s"));
+    if (counts->late)
+        text_format(&text, "; %s came late", format_count(counts->late).string);
+    if (counts->moved)
+        text_format(&text, ", and %s of those had to be given a later time",
+                    format_count(counts->moved).string);
+    describe_losses(result, &text);
+    if (session->writer.failed)
+        text_format(&text, "\nthe trace is incomplete: %s", session->writer.failure.message);
+
+    const char *reason = reason_for_no_events(result);
+    if (reason && !counts->replayed) {
+        text_format(&text, "\nthe trace is empty: %s.", reason);
+    } else {
+        text_format(&text, "\nnext: eosin %s ", session->config->flows.count ? "flows" : "info");
+        add_shell_word(&text, result->folder);
+    }
+    say("%s", text_string(&text));
+    text_free(&text);
+}
+
+void record_summary_json(const struct record_result *result, struct json *json)
+{
+    const struct session *session = result->session;
+    const struct trace_counts *counts = &session->writer.counts;
+    json_string(json, "output", result->folder);
+    json_unsigned(json, "events", counts->events);
+    json_unsigned(json, "lost", counts->lost);
+    json_bool(json, "lost_is_exact", !counts->gaps && !(session->config->filter && counts->lost));
+    json_begin_object(json, "lost_by_name");
+    for (size_t i = 0; i < session->choices.count; i++) {
+        uint64_t lost = lost_under_name(session, i);
+        if (lost)
+            json_unsigned(json, session->choices.items[i].kind->name, lost);
+    }
+    json_end_object(json);
+    json_unsigned(json, "unwritten", counts->unwritten);
+    json_unsigned(json, "filtered_out", session->filtered_out);
+    json_unsigned(json, "replayed", counts->replayed);
+    json_unsigned(json, "late", counts->late);
+    json_unsigned(json, "moved", counts->moved);
+    json_unsigned(json, "bytes", counts->bytes);
+    json_unsigned(json, "processes", result->collector->processes);
+    json_unsigned(json, "untraced_processes", result->collector->untraced);
+    json_unsigned(json, "duration_ns", result->duration);
+
+    const char *reason = reason_for_no_events(result);
+    if (reason)
+        json_string(json, "empty_because", reason);
+    if (session->writer.failed)
+        json_string(json, "write_error", session->writer.failure.message);
+}

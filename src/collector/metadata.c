@@ -1,0 +1,177 @@
+#include "collector/metadata.h"
+
+#include <stdio.h>
+#include <sys/random.h>
+#include <sys/utsname.h>
+
+#include "buffer/record.h"
+#include "buffer/stamps.h"
+#include "collector/field_names.h"
+
+#define CLOCK_NAME "monotonic"
+
+static struct field_type *packet_header(struct schema *schema)
+{
+    struct field_type *header = schema_struct(schema);
+    schema_add_member(schema, header, "magic", schema_unsigned(schema, 32));
+    schema_add_member(schema, header, "uuid",
+                      schema_array(schema, schema_unsigned(schema, 8), UUID_SIZE));
+    schema_add_member(schema, header, "stream_id", schema_unsigned(schema, 32));
+    schema_add_member(schema, header, "stream_instance_id", schema_unsigned(schema, 64));
+    return header;
+}
+
+static struct field_type *packet_context(struct schema *schema)
+{
+    static const char *const counts[] = {"content_size", "packet_size", "packet_seq_num",
+                                         "events_discarded"};
+    struct field_type *context = schema_struct(schema);
+    schema_add_member(schema, context, "timestamp_begin", schema_timestamp(schema, 64, CLOCK_NAME));
+    schema_add_member(schema, context, "timestamp_end", schema_timestamp(schema, 64, CLOCK_NAME));
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        schema_add_member(schema, context, counts[i], schema_unsigned(schema, 64));
+    return context;
+}
+
+static struct field_type *event_header(struct schema *schema)
+{
+    static const struct {
+        const char *name;
+        unsigned low, high, id_bits, time_bits;
+    } forms[] = {
+        {"compact", 0, ID_WIDE - 1, 0, 32},
+        {"wide", ID_WIDE, ID_WIDE, 16, 32},
+        {"extended", ID_EXTENDED, ID_EXTENDED, 32, 64},
+    };
+    struct field_type *id = schema_unsigned(schema, 8), *rest = schema_variant(schema, "id");
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        struct field_type *form = schema_struct(schema);
+        if (forms[i].id_bits)
+            schema_add_member(schema, form, "id", schema_unsigned(schema, forms[i].id_bits));
+        schema_add_member(schema, form, "timestamp",
+                          schema_timestamp(schema, forms[i].time_bits, CLOCK_NAME));
+        schema_add_label(schema, id, forms[i].name, forms[i].low, forms[i].high);
+        schema_add_member(schema, rest, forms[i].name, form);
+    }
+    struct field_type *header = schema_struct(schema);
+    schema_add_member(schema, header, "id", id);
+    schema_add_member(schema, header, "v", rest);
+    return header;
+}
+
+/* The type of a field, or of its elements if it is an array. */
+static struct field_type *scalar(struct schema *schema, unsigned type)
+{
+    unsigned bits = (type & EOSIN_TYPE_SIZE) * 8;
+    if (is_string_type(type))
+        return schema_string(schema);
+    if ((type & EOSIN_TYPE_CLASS) == EOSIN_TYPE_REAL)
+        return schema_real(schema, bits);
+    return schema_integer(schema, bits, (type & EOSIN_TYPE_CLASS) == EOSIN_TYPE_SIGNED,
+                          type & EOSIN_TYPE_HEX ? 16 : 10);
+}
+
+/* With the boot's id, other tools merge this trace with LTTng's of the same boot. */
+static void add_clock(struct schema *schema)
+{
+    int64_t offset = 0;
+    uint64_t narrowest = UINT64_MAX;
+    for (int i = 0; i < 8; i++) {
+        uint64_t before = clock_ns(CLOCK_MONOTONIC), real = clock_ns(CLOCK_REALTIME);
+        uint64_t width = clock_ns(CLOCK_MONOTONIC) - before;
+        if (width < narrowest) {
+            narrowest = width;
+            offset = (int64_t)(real - before - width / 2);
+        }
+    }
+    struct schema_clock *clock = schema_add_clock(schema, CLOCK_NAME, offset);
+    FILE *boot = clock ? fopen("/proc/sys/kernel/random/boot_id", "re") : NULL;
+    if (!boot)
+        return;
+    int bytes = 0;
+    while (bytes < UUID_SIZE && fscanf(boot, "%2hhx-", &clock->uuid[bytes]) == 1)
+        bytes++;
+    clock->has_uuid = bytes == UUID_SIZE;
+    fclose(boot);
+}
+
+static void add_identity(struct schema *schema)
+{
+    if (getrandom(schema->uuid, UUID_SIZE, GRND_NONBLOCK) != UUID_SIZE) {
+        uint64_t times[2] = {clock_ns(CLOCK_REALTIME), clock_ns(CLOCK_MONOTONIC)};
+        memcpy(schema->uuid, times, UUID_SIZE);
+    }
+    schema->has_uuid = true;
+
+    struct utsname system;
+    if (uname(&system) == 0)
+        schema_set_env_string(schema, "hostname", system.nodename);
+    schema_set_env_string(schema, "domain", "ust");
+    schema_set_env_string(schema, "tracer_name", "eosin");
+    schema_set_env_integer(schema, "eosin_format", 1);
+}
+
+struct schema *metadata_create(const struct context *contexts, size_t context_count)
+{
+    struct schema *schema = schema_create();
+    struct schema_stream *stream = schema ? schema_add_stream(schema, 0) : NULL;
+    if (!stream)
+        return schema;
+    add_identity(schema);
+    add_clock(schema);
+    if (schema->clocks.count)
+        schema->clocks.items[0]->from_epoch = true;
+
+    /* Linux has at most 2^22 threads. */
+    struct field_type *context = schema_struct(schema);
+    schema_add_member(schema, context, "vtid", schema_unsigned(schema, 24));
+    for (size_t i = 0; i < context_count; i++)
+        schema_add_member(schema, context, contexts[i].name, scalar(schema, contexts[i].type));
+
+    schema->packet_header = packet_header(schema);
+    stream->packet_context = packet_context(schema);
+    stream->event_header = event_header(schema);
+    stream->event_context = context;
+    return schema;
+}
+
+static void add_field(struct schema *schema, struct field_type *payload,
+                      const struct kind_field *field)
+{
+    struct field_type *type = scalar(schema, field->type);
+    for (size_t i = 0; i < field->labels.count; i++) {
+        /* A label's value is what the field would hold, were it given that constant. */
+        uint64_t value = widen_integer((uint64_t)field->labels.items[i].value, field->type);
+        int64_t exact = field->labels.items[i].value;
+        unsigned bits = (field->type & EOSIN_TYPE_SIZE) * 8;
+        if (bits == 64 || (exact >> bits == 0) || (exact >> (bits - 1) == -1))
+            schema_add_label(schema, type, field->labels.items[i].name, value, value);
+    }
+    if (field->type & EOSIN_TYPE_SEQUENCE && !is_string_type(field->type)) {
+        char count[FIELD_NAME_SIZE + 16];
+        snprintf(count, sizeof(count), "_%s_length", field->name);
+        schema_add_member(schema, payload, count, schema_unsigned(schema, 32));
+        type = schema_sequence(schema, type, count);
+    }
+    schema_add_member(schema, payload, field->name, type);
+}
+
+uint32_t metadata_add_event(struct schema *schema, const struct kind *kind, bool replayed)
+{
+    struct field_type *payload = schema_struct(schema), *context = NULL;
+    for (size_t i = 0; i < kind->field_count; i++)
+        add_field(schema, payload, &kind->fields[i]);
+    if (replayed) {
+        context = schema_struct(schema);
+        schema_add_member(schema, context, "replayed", schema_unsigned(schema, 8));
+    }
+
+    uint32_t id = (uint32_t)schema->events.count;
+    struct schema_event *event =
+        schema_add_event(schema, schema->streams.items[0], id, kind->name, payload);
+    if (event) {
+        event->log_level = kind->level;
+        event->context = context;
+    }
+    return id;
+}

@@ -1,0 +1,17 @@
+/* The schema of a recording. stream.h writes the bytes that it describes. */
+#pragma once
+
+#include "collector/context.h"
+#include "ctf/schema.h"
+
+/* An event's id takes one byte, three or five. With the last, its time is whole too. */
+enum {
+    ID_WIDE = 254,
+    ID_EXTENDED = 255
+};
+
+/* Returns NULL, or a schema that has failed, if memory is short. */
+struct schema *metadata_create(const struct context *contexts, size_t context_count);
+
+/* Returns the id of the new event class. */
+uint32_t metadata_add_event(struct schema *schema, const struct kind *kind, bool replayed);

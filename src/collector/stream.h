@@ -1,0 +1,88 @@
+/*
+ * One stream of a recording, and the packet that is being filled for it. metadata.c describes the
+ * same bytes to readers.
+ *
+ * An event carries only its vtid. The packet's trailer lists who each vtid is, so a vtid means one
+ * thread within a packet.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "collector/metadata.h"
+#include "collector/sink.h"
+
+enum {
+    PACKET_THREADS_MAX = 2048,
+    THREAD_SLOTS = 2 * PACKET_THREADS_MAX
+};
+
+struct thread_slot {
+    uint32_t tid, digest, pid_namespace;
+    uint32_t packet; /* the slot is in use if this is the stream's */
+};
+
+struct stream {
+    unsigned number;
+    char name[16];
+    uint64_t sequence;  /* of the next packet */
+    uint64_t discarded; /* so far */
+
+    /* The packet being filled. `end` stays when it is sent: time never goes back in a stream. */
+    uint64_t begin, end;
+    uint32_t events, replays, thread_count, packet;
+    struct text threads, body;
+    struct thread_slot slots[THREAD_SLOTS];
+};
+
+struct stream *stream_create(unsigned number, const char *name);
+void stream_free(struct stream *stream);
+
+/* Returns the slot of that tid in the packet, or the free one where it would go. */
+static inline struct thread_slot *stream_slot(struct stream *stream, uint32_t tid)
+{
+    struct thread_slot *slot = &stream->slots[tid % THREAD_SLOTS];
+    while (slot->packet == stream->packet && slot->tid != tid)
+        slot = slot + 1 < stream->slots + THREAD_SLOTS ? slot + 1 : stream->slots;
+    return slot;
+}
+
+/* Whether the packet's trailer lists this very thread. */
+static inline bool stream_has_thread(struct stream *stream, const struct thread *thread)
+{
+    const struct thread_slot *slot = stream_slot(stream, thread->tid);
+    return slot->packet == stream->packet && slot->digest == thread->digest &&
+           slot->pid_namespace == (uint32_t)thread->process->namespaces[NAMESPACE_PID];
+}
+
+/* The packet must have room for another thread, and none with that tid. */
+void stream_add_thread(struct stream *stream, const struct thread *thread);
+
+enum {
+    EVENT_HEAD_MAX = 13 + 3 + 1 /* which stream_put_head() may write past its end */
+};
+
+/* Writes an event's header and vtid at `at`, and returns their end. */
+static inline char *stream_put_head(struct stream *stream, char *at, uint32_t id, uint64_t time,
+                                    uint32_t tid)
+{
+    if (stream->events++ == 0)
+        stream->begin = stream->end = time;
+    if (__builtin_expect(time - stream->end > UINT32_MAX || id > UINT16_MAX, 0)) {
+        *at++ = (char)ID_EXTENDED;
+        at = mempcpy(at, &id, sizeof(id));
+        at = mempcpy(at, &time, sizeof(time));
+    } else {
+        *at++ = (char)(id < ID_WIDE ? id : ID_WIDE);
+        if (id >= ID_WIDE)
+            at = mempcpy(at, &(uint16_t){(uint16_t)id}, sizeof(uint16_t));
+        at = mempcpy(at, &(uint32_t){(uint32_t)time}, sizeof(uint32_t));
+    }
+    stream->end = time;
+    memcpy(at, &(uint32_t){HOST_IS_BIG_ENDIAN ? tid << 8 : tid}, sizeof(uint32_t));
+    return at + 3;
+}
+
+/* Puts the packet in the sink, and adds its size to `bytes`. Follow it with stream_empty(). */
+int stream_send(struct stream *stream, const struct schema *schema, struct sink *sink,
+                uint64_t *bytes, struct error *error);
+void stream_empty(struct stream *stream);
