@@ -198,7 +198,7 @@ struct chunk {
 };
 
 /* The file "collector" in a runtime folder, for processes that start while a collector runs. */
-struct notice {
+struct runtime_notice {
     uint32_t magic, version;
     uint32_t pool_size, reserved;
     struct failure failure;
@@ -210,5 +210,5 @@ _Static_assert(offsetof(struct buffer_header, selection) == 456, "the layout is 
 _Static_assert(offsetof(struct buffer_file, gates) == 16384, "the layout is fixed");
 _Static_assert(POOL_OFFSET == 0x350000, "the layout is fixed");
 _Static_assert(sizeof(struct chunk) == 64 && sizeof(struct fact) == 24, "the layout is fixed");
-_Static_assert(offsetof(struct notice, selection) == 40, "the layout is fixed");
+_Static_assert(offsetof(struct runtime_notice, selection) == 40, "the layout is fixed");
 _Static_assert((EXTRAS | GATE_UNDESCRIBED) == EOSIN_GATE_DETOUR, "these leave the inline path");

@@ -42,7 +42,7 @@ static uint32_t take_in_group(struct buffer_file *file, const struct pool_reques
         uint32_t mask = pool_mask(at, blocks);
         if ((taken | barred) & mask)
             at += blocks;
-        /* Orders our writes after the collector's last reads. Pairs with pool_give_back(). */
+        /* Orders our writes after the collector's last reads. Pairs with pool_free_blocks(). */
         else if (atomic_compare_exchange_weak_explicit(word, &taken, taken | mask,
                                                        memory_order_acquire, memory_order_relaxed))
             return at;
@@ -61,7 +61,7 @@ static bool take_groups(struct buffer_file *file, const struct pool_request *req
 
     for (uint32_t i = 0; i < span; i++) {
         if (take_in_group(file, request, first + i, GROUP_BLOCKS) == NO_BLOCK) {
-            pool_give_back(file, first * GROUP_BLOCKS, i * GROUP_BLOCKS);
+            pool_free_blocks(file, first * GROUP_BLOCKS, i * GROUP_BLOCKS);
             pool_wake(file);
             return false;
         }
@@ -69,7 +69,7 @@ static bool take_groups(struct buffer_file *file, const struct pool_request *req
     return true;
 }
 
-uint32_t pool_take(struct buffer_file *file, const struct pool_request *request)
+uint32_t pool_take_blocks(struct buffer_file *file, const struct pool_request *request)
 {
     uint32_t span = pool_span(request->blocks);
     for (uint32_t i = 0; i + span <= request->groups; i++) {
@@ -95,7 +95,7 @@ void pool_announce(struct buffer_file *file, uint32_t block)
     atomic_fetch_add_explicit(&file->header.announcements, 1, memory_order_release);
 }
 
-void pool_give_back(struct buffer_file *file, uint32_t block, uint32_t blocks)
+void pool_free_blocks(struct buffer_file *file, uint32_t block, uint32_t blocks)
 {
     struct group *group = &file->groups[block / GROUP_BLOCKS];
     if (blocks)

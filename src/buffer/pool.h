@@ -41,13 +41,13 @@ struct pool_request {
 };
 
 /* Returns the first block, or NO_BLOCK. */
-uint32_t pool_take(struct buffer_file *file, const struct pool_request *request);
+uint32_t pool_take_blocks(struct buffer_file *file, const struct pool_request *request);
 
 /* Lets the collector find a chunk whose header has been written. */
 void pool_announce(struct buffer_file *file, uint32_t block);
 
 /* Frees blocks. Call pool_wake() after a batch. */
-void pool_give_back(struct buffer_file *file, uint32_t block, uint32_t blocks);
+void pool_free_blocks(struct buffer_file *file, uint32_t block, uint32_t blocks);
 void pool_wake(struct buffer_file *file);
 
 /* Sleeps until `releases` differs from `seen`, for at most that long. */

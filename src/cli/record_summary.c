@@ -47,7 +47,7 @@ static const char *reason_for_no_events(const struct record_result *result)
  */
 static uint64_t lost_under_name(const struct session *session, size_t index)
 {
-    const struct choice *choices = session->choices.items;
+    const struct kind_choice *choices = session->choices.items;
     uint64_t lost = 0;
     for (size_t i = 0; choices[index].lost && i < session->choices.count; i++) {
         if (!choices[i].lost || strcmp(choices[i].kind->name, choices[index].kind->name) != 0)

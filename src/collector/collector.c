@@ -128,7 +128,7 @@ static bool drain(struct collector *collector)
         if (!merge_add(&collector->merge, collector->sources.items[i]))
             return false;
 
-    struct record records[BATCH];
+    struct raw_event records[BATCH];
     for (size_t count; (count = merge_next(&collector->merge, records, BATCH));) {
         for (size_t i = 0; i < collector->sessions.count; i++)
             session_take(collector->sessions.items[i], records, count);

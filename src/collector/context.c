@@ -85,7 +85,7 @@ static struct value string(const char *text)
     return (struct value){VALUE_STRING, .string = {text, strlen(text)}};
 }
 
-struct value context_value(const struct context *context, const struct record *record)
+struct value context_value(const struct context *context, const struct raw_event *record)
 {
     const struct thread *thread = record->thread;
     unsigned type = context->type;

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/value.h"
-#include "collector/record.h"
+#include "collector/raw_event.h"
 
 enum context_origin {
     FROM_TID,
@@ -31,7 +31,7 @@ int context_find(struct context *context, const char *name, struct selection *co
                  struct error *error);
 
 /* Extras read 0 in a record that was written before they were asked for, or is a replay. */
-struct value context_value(const struct context *context, const struct record *record);
+struct value context_value(const struct context *context, const struct raw_event *record);
 
 static inline struct value integer_value(uint64_t bits, unsigned type)
 {

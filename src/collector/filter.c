@@ -88,7 +88,7 @@ bool filter_bind(const struct filter *filter, const struct kind *kind, uint8_t *
 struct subject {
     const struct filter *filter;
     const uint8_t *places;
-    const struct record *record;
+    const struct raw_event *record;
     struct field_offsets offsets;
 };
 
@@ -116,7 +116,8 @@ static struct value fetch(void *context, size_t index)
     return integer_value(load_integer(at, type), type);
 }
 
-bool filter_passes(const struct filter *filter, const uint8_t *places, const struct record *record)
+bool filter_passes(const struct filter *filter, const uint8_t *places,
+                   const struct raw_event *record)
 {
     struct subject subject;
     subject.filter = filter;

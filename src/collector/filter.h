@@ -22,7 +22,8 @@ uint8_t filter_extras(const struct filter *filter);
  * event of it passes.
  */
 bool filter_bind(const struct filter *filter, const struct kind *kind, uint8_t *places);
-bool filter_passes(const struct filter *filter, const uint8_t *places, const struct record *record);
+bool filter_passes(const struct filter *filter, const uint8_t *places,
+                   const struct raw_event *record);
 
 /* Fails, with the nearest name, if a field is in none of these kinds or is of the wrong type. */
 int filter_review(const struct filter *filter, const struct kind *const *kinds, size_t count,

@@ -70,7 +70,7 @@ bool merge_add(struct merge *merge, struct source *source)
     return true;
 }
 
-static inline bool read_record(struct run *run, uint64_t time, struct record *record)
+static inline bool read_record(struct run *run, uint64_t time, struct raw_event *record)
 {
     const struct source *source = run->source;
     const char *at = (char *)run->chunk + run->position;
@@ -93,12 +93,12 @@ static inline bool read_record(struct run *run, uint64_t time, struct record *re
             return false;
         size = offsets.of[kind->field_count];
     }
-    *record = (struct record){time, kind, &run->thread, at + before, size, (uint8_t)extras};
+    *record = (struct raw_event){time, kind, &run->thread, at + before, size, (uint8_t)extras};
     run->position += before + size;
     return true;
 }
 
-size_t merge_next(struct merge *merge, struct record *records, size_t capacity)
+size_t merge_next(struct merge *merge, struct raw_event *records, size_t capacity)
 {
     struct merge_entry *heap = merge->heap.items;
     size_t count = 0;

@@ -23,4 +23,4 @@ struct merge {
 bool merge_add(struct merge *merge, struct source *source);
 
 /* Gives the next records, and 0 when all are given. They last until their runs are released. */
-size_t merge_next(struct merge *merge, struct record *records, size_t capacity);
+size_t merge_next(struct merge *merge, struct raw_event *records, size_t capacity);

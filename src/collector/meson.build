@@ -9,6 +9,7 @@ core_sources += files(
   'mapping.c',
   'merge.c',
   'metadata.c',
+  'packer.c',
   'perf_counter.c',
   'replay.c',
   'roster.c',
@@ -16,7 +17,6 @@ core_sources += files(
   'runtime.c',
   'session.c',
   'source.c',
-  'stream.c',
   'trace_writer.c',
   'watch.c',
 )

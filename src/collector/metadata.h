@@ -1,4 +1,4 @@
-/* The schema of a recording. stream.h writes the bytes that it describes. */
+/* The schema of a recording. packer.h writes the bytes that it describes. */
 #pragma once
 
 #include "collector/context.h"

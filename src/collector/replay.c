@@ -44,7 +44,7 @@ static bool add_record(struct source *source, struct fact_list *facts,
     /* A fact of an event that was registered a moment ago is being recorded as an event. */
     if (fact->id >= source->events.count)
         return true;
-    struct record record = {
+    struct raw_event record = {
         .kind = source->events.items[fact->id].kind,
         .fields = text_string(&facts->bytes) + fact->offset,
         .size = fact->size,

@@ -6,7 +6,7 @@
 
 /* The facts, oldest first, as records with no time or thread. Their fields are in `bytes`. */
 struct fact_list {
-    ARRAY(struct record) records;
+    ARRAY(struct raw_event) records;
     struct text bytes;
 };
 

@@ -99,7 +99,7 @@ void runs_release(struct source *source)
         if (run->closed && run->position == run->published) {
             source->known[run->block / GROUP_BLOCKS] &= ~pool_mask(run->block, 1);
             source->closed_blocks -= run->blocks;
-            pool_give_back(source->file, run->block, run->blocks);
+            pool_free_blocks(source->file, run->block, run->blocks);
             free(run);
             continue;
         }

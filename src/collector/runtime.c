@@ -231,7 +231,7 @@ void runtime_close(struct runtime *runtime)
 int runtime_post_notice(struct runtime *runtime, const struct selection *selection,
                         uint32_t pool_size, struct error *error)
 {
-    struct notice notice = {BUFFER_MAGIC, BUFFER_VERSION, pool_size};
+    struct runtime_notice notice = {BUFFER_MAGIC, BUFFER_VERSION, pool_size};
     selection_copy(&notice.selection, selection);
 
     int fd = openat(runtime->folder, NOTICE_DRAFT, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -263,7 +263,7 @@ void runtime_withdraw_notice(struct runtime *runtime)
 bool runtime_take_failure(struct runtime *runtime, struct failure *failure)
 {
     static const struct failure none;
-    off_t offset = offsetof(struct notice, failure);
+    off_t offset = offsetof(struct runtime_notice, failure);
     return runtime->notice >= 0 &&
            pread(runtime->notice, failure, sizeof(*failure), offset) == sizeof(*failure) &&
            failure->code && pwrite(runtime->notice, &none, sizeof(none), offset) >= 0;

@@ -106,7 +106,7 @@ bool session_meet(struct session *session, const struct kinds *kinds)
     if (!array_reserve(&session->choices, kinds->all.count))
         return false;
     for (; session->choices.count < kinds->all.count; session->choices.count++) {
-        struct choice *choice = &session->choices.items[session->choices.count];
+        struct kind_choice *choice = &session->choices.items[session->choices.count];
         const struct kind *kind = choice->kind = kinds->all.items[session->choices.count];
         if (kind->is_only_name || !selection_gate(&session->selection, kind->name, kind->level))
             continue;
@@ -122,8 +122,8 @@ bool session_meet(struct session *session, const struct kinds *kinds)
     return !schema_failed(session->writer.schema);
 }
 
-static inline bool admits(struct session *session, const struct choice *choice,
-                          const struct record *record)
+static inline bool admits(struct session *session, const struct kind_choice *choice,
+                          const struct raw_event *record)
 {
     if (choice->wanted &&
         (!choice->places || filter_passes(&session->filter, choice->places, record)))
@@ -132,19 +132,19 @@ static inline bool admits(struct session *session, const struct choice *choice,
     return false;
 }
 
-void session_take(struct session *session, const struct record *records, size_t count)
+void session_take(struct session *session, const struct raw_event *records, size_t count)
 {
-    const struct choice *choices = session->choices.items;
-    for (const struct record *record = records; record < records + count; record++) {
-        const struct choice *choice = &choices[record->kind->index];
+    const struct kind_choice *choices = session->choices.items;
+    for (const struct raw_event *record = records; record < records + count; record++) {
+        const struct kind_choice *choice = &choices[record->kind->index];
         if (admits(session, choice, record))
             trace_writer_add_quickly(&session->writer, record, choice->id);
     }
 }
 
-void session_replay(struct session *session, const struct record *record)
+void session_replay(struct session *session, const struct raw_event *record)
 {
-    struct choice *choice = &session->choices.items[record->kind->index];
+    struct kind_choice *choice = &session->choices.items[record->kind->index];
     if (!admits(session, choice, record))
         return;
     if (!choice->replay_id)
@@ -155,7 +155,7 @@ void session_replay(struct session *session, const struct record *record)
 void session_lose(struct session *session, const struct kind *kind, uint64_t count, uint64_t begin,
                   uint64_t end)
 {
-    struct choice *choice = kind ? &session->choices.items[kind->index] : NULL;
+    struct kind_choice *choice = kind ? &session->choices.items[kind->index] : NULL;
     if (choice && !choice->wanted)
         return;
     *(choice ? &choice->lost : &session->undescribed) += count;

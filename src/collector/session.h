@@ -19,7 +19,7 @@ struct session_config {
 };
 
 /* What a session does with one kind of event. */
-struct choice {
+struct kind_choice {
     const struct kind *kind;
     bool selected; /* by name and level */
     bool wanted;   /* and it has the filter's fields */
@@ -33,7 +33,7 @@ struct session {
     const struct session_config *config;
     struct selection selection;
     struct filter filter;
-    ARRAY(struct choice) choices; /* by the kind's index */
+    ARRAY(struct kind_choice) choices; /* by the kind's index */
     struct trace_writer writer;
     uint64_t filtered_out, undescribed;
 };
@@ -49,8 +49,8 @@ void session_free(struct session *session);
 /* Decides about kinds that are new. It must precede their records. False if memory is short. */
 bool session_meet(struct session *session, const struct kinds *kinds);
 
-void session_take(struct session *session, const struct record *records, size_t count);
-void session_replay(struct session *session, const struct record *record);
+void session_take(struct session *session, const struct raw_event *records, size_t count);
+void session_replay(struct session *session, const struct raw_event *record);
 
 /* `kind` is NULL for events that their program had no room to describe. */
 void session_lose(struct session *session, const struct kind *kind, uint64_t count, uint64_t begin,

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "buffer/folder.h"
 #include "collector/mapping.h"
-#include "collector/record.h"
+#include "collector/raw_event.h"
 
 struct source_event {
     const struct kind *kind; /* NULL for id 0 */

@@ -36,17 +36,17 @@ static int update_metadata(struct trace_writer *writer, struct error *error)
     return send_metadata(writer, error);
 }
 
-static struct stream *open_stream(struct trace_writer *writer, unsigned number)
+static struct packer *open_stream(struct trace_writer *writer, unsigned number)
 {
     char name[16];
     snprintf(name, sizeof(name), "events_%u", number);
-    return writer->streams[number] = stream_create(number, name);
+    return writer->streams[number] = packer_create(number, name);
 }
 
 int trace_writer_begin(struct trace_writer *writer, struct error *error)
 {
     /* trace_writer_add_quickly() counts on this room. */
-    writer->losses = stream_create(EVENT_STREAMS, "losses");
+    writer->losses = packer_create(EVENT_STREAMS, "losses");
     if (!writer->losses || !open_stream(writer, 0) ||
         !text_room(&writer->streams[0]->body, PACKET_SIZE + EVENT_HEAD_MAX + PLAIN_FIELDS_MAX))
         return error_no_memory(error);
@@ -73,13 +73,13 @@ void trace_writer_lose(struct trace_writer *writer, uint64_t count, uint64_t beg
         writer->loss_end = end;
 }
 
-static void send_events(struct trace_writer *writer, struct stream *stream)
+static void send_events(struct trace_writer *writer, struct packer *stream)
 {
     struct error error;
     if (!stream->events)
         return;
     if (update_metadata(writer, &error) == 0 &&
-        stream_send(stream, writer->schema, writer->sink, &writer->counts.bytes, &error) == 0) {
+        packer_send(stream, writer->schema, writer->sink, &writer->counts.bytes, &error) == 0) {
         writer->counts.events += stream->events - stream->replays;
         writer->counts.replayed += stream->replays;
     } else {
@@ -87,15 +87,15 @@ static void send_events(struct trace_writer *writer, struct stream *stream)
         writer->counts.unwritten += stream->events - stream->replays;
         trace_writer_lose(writer, stream->events - stream->replays, stream->begin, stream->end);
     }
-    stream_empty(stream);
+    packer_empty(stream);
 }
 
 static int send_loss_packet(struct trace_writer *writer, uint64_t time, struct error *error)
 {
-    struct stream *stream = writer->losses;
+    struct packer *stream = writer->losses;
     stream->begin = stream->end = time > stream->end ? time : stream->end;
-    int result = stream_send(stream, writer->schema, writer->sink, &writer->counts.bytes, error);
-    stream_empty(stream);
+    int result = packer_send(stream, writer->schema, writer->sink, &writer->counts.bytes, error);
+    packer_empty(stream);
     return result;
 }
 
@@ -105,7 +105,7 @@ static int send_loss_packet(struct trace_writer *writer, uint64_t time, struct e
  */
 static void send_losses(struct trace_writer *writer)
 {
-    struct stream *stream = writer->losses;
+    struct packer *stream = writer->losses;
     struct error error;
     if (!writer->loss_end)
         return;
@@ -129,13 +129,13 @@ static void send_losses(struct trace_writer *writer)
 }
 
 /* Returns a stream that can take the record, and whose packet lists its thread. */
-static struct stream *choose_stream(struct trace_writer *writer, const struct record *record)
+static struct packer *choose_stream(struct trace_writer *writer, const struct raw_event *record)
 {
     const struct thread *thread = record->thread;
-    struct stream *stream = writer->streams[0];
+    struct packer *stream = writer->streams[0];
     for (unsigned i = 0; i < EVENT_STREAMS && (writer->streams[i] || open_stream(writer, i)); i++) {
         stream = writer->streams[i];
-        const struct thread_slot *slot = stream_slot(stream, thread->tid);
+        const struct thread_slot *slot = packer_slot(stream, thread->tid);
         bool foreign = slot->packet == stream->packet &&
                        slot->pid_namespace != (uint32_t)thread->process->namespaces[NAMESPACE_PID];
         if (record->time >= stream->end && (!foreign || i >= CONTAINER_STREAMS))
@@ -144,16 +144,16 @@ static struct stream *choose_stream(struct trace_writer *writer, const struct re
 
     if (stream->body.length >= PACKET_SIZE)
         send_events(writer, stream);
-    if (!stream_has_thread(stream, thread)) {
-        if (stream_slot(stream, thread->tid)->packet == stream->packet ||
+    if (!packer_has_thread(stream, thread)) {
+        if (packer_slot(stream, thread->tid)->packet == stream->packet ||
             stream->thread_count == PACKET_THREADS_MAX)
             send_events(writer, stream);
-        stream_add_thread(stream, thread);
+        packer_add_thread(stream, thread);
     }
     return stream;
 }
 
-static char *put_context(char *at, const struct context *context, const struct record *record)
+static char *put_context(char *at, const struct context *context, const struct raw_event *record)
 {
     struct value value = context_value(context, record);
     if (value.kind == VALUE_STRING)
@@ -162,7 +162,8 @@ static char *put_context(char *at, const struct context *context, const struct r
 }
 
 /* Only the checked offsets and our own copy decide sizes, so a program cannot spoil the packet. */
-static char *put_fields(char *at, const struct record *record, const struct field_offsets *offsets)
+static char *put_fields(char *at, const struct raw_event *record,
+                        const struct field_offsets *offsets)
 {
     for (size_t i = 0; i < record->kind->field_count; i++) {
         unsigned type = record->kind->fields[i].type;
@@ -184,24 +185,24 @@ static char *put_fields(char *at, const struct record *record, const struct fiel
     return at;
 }
 
-void trace_writer_add(struct trace_writer *writer, const struct record *record, uint32_t id)
+void trace_writer_add(struct trace_writer *writer, const struct raw_event *record, uint32_t id)
 {
     bool late = record->time < writer->streams[0]->end;
-    struct stream *stream = choose_stream(writer, record);
+    struct packer *stream = choose_stream(writer, record);
     struct field_offsets offsets;
     char *at = text_room(&stream->body, EVENT_HEAD_MAX + writer->contexts.count * CONTEXT_SIZE_MAX +
                                             1 + record->size);
     if (!at || !kind_split(record->kind, record->fields, record->size, &offsets)) {
         trace_writer_lose(writer, 1, record->time, record->time);
         if (!stream->events)
-            stream_empty(stream);
+            packer_empty(stream);
         return;
     }
 
     bool moved = record->time < stream->end;
     writer->counts.late += late;
     writer->counts.moved += moved;
-    at = stream_put_head(stream, at, id, moved ? stream->end : record->time, record->thread->tid);
+    at = packer_put_head(stream, at, id, moved ? stream->end : record->time, record->thread->tid);
     for (size_t i = 0; i < writer->contexts.count; i++)
         at = put_context(at, &writer->contexts.items[i], record);
     if (record->replayed) {
@@ -238,8 +239,8 @@ void trace_writer_end(struct trace_writer *writer)
 void trace_writer_free(struct trace_writer *writer)
 {
     for (unsigned i = 0; i < EVENT_STREAMS; i++)
-        stream_free(writer->streams[i]);
-    stream_free(writer->losses);
+        packer_free(writer->streams[i]);
+    packer_free(writer->losses);
     if (writer->sink)
         writer->sink->close(writer->sink);
     if (writer->schema)

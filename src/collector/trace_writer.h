@@ -8,7 +8,7 @@
 #pragma once
 
 #include "collector/notes.h"
-#include "collector/stream.h"
+#include "collector/packer.h"
 
 enum {
     EVENT_STREAMS = 32
@@ -36,8 +36,8 @@ struct trace_writer {
     bool failed;
 
     size_t described_events, metadata_size; /* of the metadata that the sink has */
-    struct stream *streams[EVENT_STREAMS];
-    struct stream *losses;
+    struct packer *streams[EVENT_STREAMS];
+    struct packer *losses;
     uint64_t loss_begin, loss_end; /* of the losses that the sink has yet to get; 0 if none */
     uint64_t gaps_sent;
 };
@@ -46,7 +46,7 @@ struct trace_writer {
 int trace_writer_begin(struct trace_writer *writer, struct error *error);
 
 /* For any record. `id` is that of its class in the schema. */
-void trace_writer_add(struct trace_writer *writer, const struct record *record, uint32_t id);
+void trace_writer_add(struct trace_writer *writer, const struct raw_event *record, uint32_t id);
 
 enum {
     PACKET_SIZE = 256 << 10,
@@ -58,19 +58,19 @@ enum {
  * the packet knows, with no contexts; never for a replay. Such fields are stored as they are.
  */
 static inline void trace_writer_add_quickly(struct trace_writer *writer,
-                                            const struct record *record, uint32_t id)
+                                            const struct raw_event *record, uint32_t id)
 {
-    struct stream *stream = writer->streams[0];
+    struct packer *stream = writer->streams[0];
     struct text *body = &stream->body;
     if (record->kind->size > PLAIN_FIELDS_MAX || record->time < stream->end ||
         body->length >= PACKET_SIZE || writer->contexts.count ||
         (uintptr_t)record->fields % 4096 > 4096 - PLAIN_FIELDS_MAX ||
-        !stream_has_thread(stream, record->thread)) {
+        !packer_has_thread(stream, record->thread)) {
         trace_writer_add(writer, record, id);
         return;
     }
     char *at =
-        stream_put_head(stream, body->data + body->length, id, record->time, record->thread->tid);
+        packer_put_head(stream, body->data + body->length, id, record->time, record->thread->tid);
     /* A copy of constant size is quicker. The excess is in the same page, and gets overwritten. */
     memcpy(at, record->fields, PLAIN_FIELDS_MAX);
     body->length = (size_t)(at + record->size - body->data);

@@ -60,10 +60,10 @@ static uint32_t take_warm(struct pool_request request)
         else if (refused)
             atomic_store(&process.unshared->no_space_time, 0);
 
-        uint32_t block = pool_take(process.file, &request);
+        uint32_t block = pool_take_blocks(process.file, &request);
         if (block == NO_BLOCK || warm(block, request.blocks))
             return block;
-        pool_give_back(process.file, block, request.blocks);
+        pool_free_blocks(process.file, block, request.blocks);
     }
 }
 

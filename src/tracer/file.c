@@ -30,7 +30,7 @@ enum {
 };
 
 /* Used only while setting up, and static so as to spare a small thread's stack. */
-static struct notice notice;
+static struct runtime_notice notice;
 static char draft[sizeof(process.path)];
 
 static bool populate(char *start, size_t size)
@@ -209,8 +209,8 @@ static void go_without_file(int notice_fd, int code)
 {
     struct failure failure = {.code = (uint32_t)code, .pid = process.pid};
     prctl(PR_GET_NAME, failure.name);
-    bool told = notice_fd >= 0 &&
-                pwrite(notice_fd, &failure, sizeof(failure), offsetof(struct notice, failure)) > 0;
+    bool told = notice_fd >= 0 && pwrite(notice_fd, &failure, sizeof(failure),
+                                         offsetof(struct runtime_notice, failure)) > 0;
     if (!told && process.has_file && process.file->header.selection.size)
         process.file->header.child_failure = failure;
     process.has_file = false;

@@ -21,7 +21,7 @@ struct thread_slot {
     uint32_t packet; /* the slot is in use if this is the stream's */
 };
 
-struct stream {
+struct packer {
     unsigned number;
     char name[16];
     uint64_t sequence;  /* of the next packet */
@@ -34,11 +34,11 @@ struct stream {
     struct thread_slot slots[THREAD_SLOTS];
 };
 
-struct stream *stream_create(unsigned number, const char *name);
-void stream_free(struct stream *stream);
+struct packer *packer_create(unsigned number, const char *name);
+void packer_free(struct packer *stream);
 
 /* Returns the slot of that tid in the packet, or the free one where it would go. */
-static inline struct thread_slot *stream_slot(struct stream *stream, uint32_t tid)
+static inline struct thread_slot *packer_slot(struct packer *stream, uint32_t tid)
 {
     struct thread_slot *slot = &stream->slots[tid % THREAD_SLOTS];
     while (slot->packet == stream->packet && slot->tid != tid)
@@ -47,22 +47,22 @@ static inline struct thread_slot *stream_slot(struct stream *stream, uint32_t ti
 }
 
 /* Whether the packet's trailer lists this very thread. */
-static inline bool stream_has_thread(struct stream *stream, const struct thread *thread)
+static inline bool packer_has_thread(struct packer *stream, const struct thread *thread)
 {
-    const struct thread_slot *slot = stream_slot(stream, thread->tid);
+    const struct thread_slot *slot = packer_slot(stream, thread->tid);
     return slot->packet == stream->packet && slot->digest == thread->digest &&
            slot->pid_namespace == (uint32_t)thread->process->namespaces[NAMESPACE_PID];
 }
 
 /* The packet must have room for another thread, and none with that tid. */
-void stream_add_thread(struct stream *stream, const struct thread *thread);
+void packer_add_thread(struct packer *stream, const struct thread *thread);
 
 enum {
-    EVENT_HEAD_MAX = 13 + 3 + 1 /* which stream_put_head() may write past its end */
+    EVENT_HEAD_MAX = 13 + 3 + 1 /* which packer_put_head() may write past its end */
 };
 
 /* Writes an event's header and vtid at `at`, and returns their end. */
-static inline char *stream_put_head(struct stream *stream, char *at, uint32_t id, uint64_t time,
+static inline char *packer_put_head(struct packer *stream, char *at, uint32_t id, uint64_t time,
                                     uint32_t tid)
 {
     if (stream->events++ == 0)
@@ -82,7 +82,7 @@ static inline char *stream_put_head(struct stream *stream, char *at, uint32_t id
     return at + 3;
 }
 
-/* Puts the packet in the sink, and adds its size to `bytes`. Follow it with stream_empty(). */
-int stream_send(struct stream *stream, const struct schema *schema, struct sink *sink,
+/* Puts the packet in the sink, and adds its size to `bytes`. Follow it with packer_empty(). */
+int packer_send(struct packer *stream, const struct schema *schema, struct sink *sink,
                 uint64_t *bytes, struct error *error);
-void stream_empty(struct stream *stream);
+void packer_empty(struct packer *stream);

@@ -12,7 +12,7 @@ struct thread {
     char name[NAME_SIZE];
 };
 
-struct record {
+struct raw_event {
     uint64_t time; /* CLOCK_MONOTONIC */
     const struct kind *kind;
     const struct thread *thread;

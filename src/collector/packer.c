@@ -1,4 +1,4 @@
-#include "collector/stream.h"
+#include "collector/packer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,9 +15,9 @@ struct packet_head {
     uint64_t begin, end, content_bits, packet_bits, sequence, discarded;
 };
 
-struct stream *stream_create(unsigned number, const char *name)
+struct packer *packer_create(unsigned number, const char *name)
 {
-    struct stream *stream = calloc(1, sizeof(*stream));
+    struct packer *stream = calloc(1, sizeof(*stream));
     if (stream) {
         stream->number = number;
         stream->packet = 1;
@@ -26,7 +26,7 @@ struct stream *stream_create(unsigned number, const char *name)
     return stream;
 }
 
-void stream_free(struct stream *stream)
+void packer_free(struct packer *stream)
 {
     if (!stream)
         return;
@@ -35,11 +35,11 @@ void stream_free(struct stream *stream)
     free(stream);
 }
 
-void stream_add_thread(struct stream *stream, const struct thread *thread)
+void packer_add_thread(struct packer *stream, const struct thread *thread)
 {
     const struct identity *process = thread->process;
     const uint64_t *pid_namespace = &process->namespaces[NAMESPACE_PID];
-    *stream_slot(stream, thread->tid) =
+    *packer_slot(stream, thread->tid) =
         (struct thread_slot){thread->tid, thread->digest, (uint32_t)*pid_namespace, stream->packet};
     stream->thread_count++;
     text_add_bytes(&stream->threads, &thread->tid, sizeof(thread->tid));
@@ -49,7 +49,7 @@ void stream_add_thread(struct stream *stream, const struct thread *thread)
     text_add_bytes(&stream->threads, process->hostname, strlen(process->hostname) + 1);
 }
 
-int stream_send(struct stream *stream, const struct schema *schema, struct sink *sink,
+int packer_send(struct packer *stream, const struct schema *schema, struct sink *sink,
                 uint64_t *bytes, struct error *error)
 {
     struct packet_footer footer = {stream->thread_count, TRAILER_MAGIC};
@@ -87,7 +87,7 @@ int stream_send(struct stream *stream, const struct schema *schema, struct sink 
     return 0;
 }
 
-void stream_empty(struct stream *stream)
+void packer_empty(struct packer *stream)
 {
     stream->events = stream->replays = stream->thread_count = 0;
     stream->threads.length = stream->body.length = 0;
