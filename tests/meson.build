@@ -3,6 +3,7 @@ cmocka = dependency('cmocka')
 unit_tests = [
   'base',
   'expression',
+  'flow_parts',
 ]
 foreach name : unit_tests
   test(name, executable('test_' + name, 'unit/test_' + name + '.c', dependencies: [core, cmocka]))

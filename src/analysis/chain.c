@@ -33,6 +33,19 @@ void chain_release(struct pool *pool, struct chain *chain)
     }
 }
 
+static uint8_t finish_chain(void *block)
+{
+    struct chain *chain = block;
+    if (chain->holders)
+        event_release(chain_event(chain));
+    return chain->grade;
+}
+
+void chain_free_all(struct pool *pool)
+{
+    pool_free(pool, finish_chain);
+}
+
 const struct field *chain_read_latest(struct field_reader *reader, const struct event *event,
                                       const struct chain *earlier, struct value *value)
 {

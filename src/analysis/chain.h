@@ -35,6 +35,9 @@ static inline struct chain *chain_hold(struct chain *chain)
 
 void chain_release(struct pool *pool, struct chain *chain);
 
+/* Frees the pool with all of its chains, whoever holds them. */
+void chain_free_all(struct pool *pool);
+
 /*
  * Reads the field from the latest event that has it, among `event` and those of `earlier`, which
  * may be NULL. Returns as field_reader_read() does.

@@ -159,8 +159,6 @@ void flow_free(struct flow *flow)
 {
     if (!flow)
         return;
-    for (size_t i = 0; i < flow->heap.count; i++)
-        flow_matcher_release(flow->matcher, flow->heap.items[i].chain);
     flow_matcher_free(flow->matcher);
     flow_groups_free(&flow->results.groups);
     if (flow->definition)

@@ -178,6 +178,16 @@ static int serve_waiters(struct flow_matcher *matcher, struct stage *stage, stru
     return 0;
 }
 
+/* The next chains to be forgotten left the cache long ago. Each call looks one link further. */
+static void prefetch_oldest(const struct key_table *table)
+{
+    __builtin_prefetch(chain_of(table->oldest)->previous);
+    const struct key_entry *second = table->oldest->newer;
+    if (second && second->newer)
+        for (size_t line = 0; line < 3; line++)
+            __builtin_prefetch((const char *)chain_of(second->newer) + 64 * line);
+}
+
 /* Takes over the chain, for the events of `stage` to continue. */
 static int open_chain(struct flow_matcher *matcher, struct stage *stage, struct chain *chain,
                       struct error *error)
@@ -196,6 +206,7 @@ static int open_chain(struct flow_matcher *matcher, struct stage *stage, struct 
     if (stage->open.count > matcher->limits.max_open) {
         stage[-1].counts.forgotten++;
         drop(matcher, &stage->open, stage->open.oldest);
+        prefetch_oldest(&stage->open);
     }
     return 0;
 }
@@ -378,19 +389,10 @@ int flow_matcher_create(struct flow_matcher **out, const struct flow_definition 
     return 0;
 }
 
-static void free_chains(struct flow_matcher *matcher, struct key_table *table)
+static void free_stage(struct stage *stage)
 {
-    for (struct key_entry *entry = table->oldest, *newer; entry; entry = newer) {
-        newer = entry->newer;
-        chain_release(&matcher->pool, chain_of(entry));
-    }
-    key_table_free(table);
-}
-
-static void free_stage(struct flow_matcher *matcher, struct stage *stage)
-{
-    free_chains(matcher, &stage->open);
-    free_chains(matcher, &stage->waiting);
+    key_table_free(&stage->open);
+    key_table_free(&stage->waiting);
     for (size_t i = 0; stage->keys && i < stage->definition->keys.count; i++) {
         field_reader_free(&stage->keys[i].own);
         field_reader_free(&stage->keys[i].earlier);
@@ -404,7 +406,7 @@ void flow_matcher_free(struct flow_matcher *matcher)
     if (!matcher)
         return;
     for (struct stage *stage = matcher->stages; stage <= matcher->last; stage++)
-        free_stage(matcher, stage);
+        free_stage(stage);
     for (size_t i = 0; i < matcher->classes.capacity; i++) {
         for (size_t j = 0; j < matcher->classes.items[i].fits.count; j++)
             condition_free(&matcher->classes.items[i].fits.items[j].condition);
@@ -413,6 +415,6 @@ void flow_matcher_free(struct flow_matcher *matcher)
     free(matcher->classes.items);
     thread_reader_free(&matcher->threads);
     key_free(&matcher->key);
-    pool_free(&matcher->pool);
+    chain_free_all(&matcher->pool);
     free(matcher);
 }

@@ -41,6 +41,8 @@ struct flow_matcher;
 int flow_matcher_create(struct flow_matcher **out, const struct flow_definition *definition,
                         struct flow_limits limits, flow_observer *observe, void *context,
                         struct error *error);
+
+/* It frees the chains that an observer still holds, too. */
 void flow_matcher_free(struct flow_matcher *matcher);
 
 /* Events come in time order. */

@@ -1,22 +1,12 @@
 #include "analysis/key_table.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* An integer from 0 to 2^63 - 1 is one word. Anything else starts with a word that says what. */
 #define TAG(kind) (UINT64_C(1) << 63 | (uint64_t)(kind) << 56)
-
-/*
- * Most keys are counters. The last word is not scrambled, and the number of buckets is prime, so
- * successive keys fall in successive buckets and the cache keeps up, while strides still spread.
- */
-static void add_word(struct key *key, uint64_t word)
-{
-    uint64_t scrambled = (key->hash ^ key->hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-    key->hash = (scrambled ^ scrambled >> 29) + word;
-    key->words.items[key->words.count++] = word;
-}
 
 static uint32_t short_hash(const struct key *key)
 {
@@ -25,11 +15,11 @@ static uint32_t short_hash(const struct key *key)
 
 static void add_string(struct key *key, const char *bytes, size_t length)
 {
-    add_word(key, TAG(VALUE_STRING) | length);
+    key_add_word(key, TAG(VALUE_STRING) | length);
     for (size_t at = 0; at < length; at += sizeof(uint64_t)) {
         uint64_t word = 0;
         memcpy(&word, bytes + at, length - at < sizeof(word) ? length - at : sizeof(word));
-        add_word(key, word);
+        key_add_word(key, word);
     }
 }
 
@@ -43,7 +33,7 @@ static struct value as_integer_if_whole(const struct value *value)
     return (struct value){VALUE_UNSIGNED, .unsigned_integer = (uint64_t)value->real};
 }
 
-bool key_add(struct key *key, const struct value *value)
+bool key_add_any(struct key *key, const struct value *value)
 {
     size_t text = value->kind == VALUE_STRING ? value->string.length / sizeof(uint64_t) : 0;
     if (!array_reserve(&key->words, key->words.count + 2 + text))
@@ -52,12 +42,12 @@ bool key_add(struct key *key, const struct value *value)
     if (value->kind == VALUE_STRING) {
         add_string(key, value->string.bytes, value->string.length);
     } else if (value->kind == VALUE_ABSENT) {
-        add_word(key, TAG(VALUE_ABSENT));
+        key_add_word(key, TAG(VALUE_ABSENT));
     } else {
         struct value number = as_integer_if_whole(value);
         if (number.kind == VALUE_REAL || number.signed_integer < 0)
-            add_word(key, TAG(number.kind));
-        add_word(key, number.unsigned_integer);
+            key_add_word(key, TAG(number.kind));
+        key_add_word(key, number.unsigned_integer);
     }
     return true;
 }
@@ -168,6 +158,7 @@ bool key_table_add(struct key_table *table, struct key_entry *entry)
 static void leave_queue(struct key_entry **link, struct key_entry *entry)
 {
     struct key_entry *before = *link;
+    assert(before);
     while (before->next_equal != entry)
         before = before->next_equal;
 

@@ -21,8 +21,29 @@ static inline void key_clear(struct key *key)
     key->hash = 0;
 }
 
+/*
+ * Most keys are counters. The last word is not scrambled, and the number of buckets is prime, so
+ * successive keys fall in successive buckets and the cache keeps up, while strides still spread.
+ */
+static inline void key_add_word(struct key *key, uint64_t word)
+{
+    uint64_t scrambled = (key->hash ^ key->hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    key->hash = (scrambled ^ scrambled >> 29) + word;
+    key->words.items[key->words.count++] = word;
+}
+
+bool key_add_any(struct key *key, const struct value *value);
+
 /* False when memory is short. */
-bool key_add(struct key *key, const struct value *value);
+static inline bool key_add(struct key *key, const struct value *value)
+{
+    if ((value->kind != VALUE_UNSIGNED && value->kind != VALUE_SIGNED) ||
+        value->signed_integer < 0 || key->words.count == key->words.capacity)
+        return key_add_any(key, value);
+    key_add_word(key, value->unsigned_integer);
+    return true;
+}
+
 void key_free(struct key *key);
 
 /* Make it the last member of what the table holds: the key's words follow it in memory. */

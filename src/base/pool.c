@@ -5,47 +5,60 @@
 #include <sys/mman.h>
 
 enum {
-    STEP = 16,
-    STEPPED_GRADES = 64, /* the later ones double */
+    STEP = 8,
+    STEPPED_GRADES = 96, /* the later ones double */
     SMALL_SLAB = 1 << 16,
-    SMALL_SLABS = 32,
-    HUGE_PAGE = 1 << 21
+    SMALL_SLABS = 16,
+    LARGE_SLAB = 1 << 19,
+    CACHE_LINE = 64,
+    LOOK_AHEAD = 4096
 };
 
-/* A pool that has grown large is missing the TLB, and faulting, all the time with small pages. */
-static bool add_slab(struct pool *pool, size_t least)
+static size_t size_of_grade(size_t grade)
 {
-    size_t unit = pool->slabs.count < SMALL_SLABS ? SMALL_SLAB : HUGE_PAGE;
-    size_t size = least > unit ? least : unit;
-    void *slab;
-    if (!array_reserve(&pool->slabs, pool->slabs.count + 1) ||
-        posix_memalign(&slab, unit == HUGE_PAGE ? HUGE_PAGE : STEP, size) != 0)
-        return false;
-    if (unit == HUGE_PAGE)
-        madvise(slab, size, MADV_HUGEPAGE);
-    pool->slabs.items[pool->slabs.count++] = pool->unused = slab;
-    pool->unused_size = size;
-    return true;
+    if (grade <= STEPPED_GRADES)
+        return grade * STEP;
+    return (size_t)(STEPPED_GRADES * STEP) << (grade - STEPPED_GRADES);
+}
+
+/* Mapping a slab's pages all at once costs about half as much as a fault for each. */
+static struct slab *add_slab(struct pool *pool, size_t least)
+{
+    size_t size = pool->slabs.count < SMALL_SLABS ? SMALL_SLAB : LARGE_SLAB;
+    size = size < least ? least : size;
+    if (!array_reserve(&pool->slabs, pool->slabs.count + 1))
+        return NULL;
+    void *memory =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    pool->slabs.items[pool->slabs.count] = (struct slab){memory, size};
+    return &pool->slabs.items[pool->slabs.count++];
+}
+
+static void *take_new(struct pool *pool, size_t size)
+{
+    struct slab *slab = pool->slabs.count ? &pool->slabs.items[pool->slabs.count - 1] : NULL;
+    if ((!slab || slab->size - slab->used < size) && !(slab = add_slab(pool, size)))
+        return NULL;
+    slab->used += size;
+    return slab->memory + slab->used - size;
 }
 
 void *pool_take(struct pool *pool, size_t size, uint8_t *grade)
 {
-    if (size > SIZE_MAX / 2)
+    if (size > INT32_MAX)
         return NULL;
-    size_t found = size ? (size + STEP - 1) / STEP : 1, rounded = found * STEP;
+    size_t found = size ? (size + STEP - 1) / STEP : 1;
     if (found > STEPPED_GRADES)
-        for (found = STEPPED_GRADES, rounded = found * STEP; rounded < size; rounded *= 2)
+        for (found = STEPPED_GRADES; size_of_grade(found) < size;)
             found++;
     *grade = (uint8_t)found;
 
     void *block = pool->spare[found];
-    if (block) {
-        memcpy(&pool->spare[found], block, sizeof(void *));
-    } else if (rounded <= pool->unused_size || add_slab(pool, rounded)) {
-        block = pool->unused;
-        pool->unused += rounded;
-        pool->unused_size -= rounded;
-    }
+    if (!block)
+        return take_new(pool, size_of_grade(found));
+    memcpy(&pool->spare[found], block, sizeof(void *));
     return block;
 }
 
@@ -55,10 +68,17 @@ void pool_give_back(struct pool *pool, void *block, uint8_t grade)
     pool->spare[grade] = block;
 }
 
-void pool_free(struct pool *pool)
+void pool_free(struct pool *pool, pool_finisher *finish)
 {
-    for (size_t i = 0; i < pool->slabs.count; i++)
-        free(pool->slabs.items[i]);
+    for (size_t i = 0; i < pool->slabs.count; i++) {
+        const struct slab *slab = &pool->slabs.items[i];
+        for (size_t at = 0, fetched = 0; finish && at < slab->used;) {
+            for (; fetched < at + LOOK_AHEAD && fetched < slab->used; fetched += CACHE_LINE)
+                __builtin_prefetch(slab->memory + fetched);
+            at += size_of_grade(finish(slab->memory + at));
+        }
+        munmap(slab->memory, slab->size);
+    }
     free(pool->slabs.items);
     *pool = (struct pool){0};
 }

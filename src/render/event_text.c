@@ -15,6 +15,7 @@ struct pen {
     bool color;
     struct view view;
     struct event_template *template; /* if one is being built: it gets a hole for each value */
+    bool brief;                      /* an enumeration is just its label, or else its integer */
 };
 
 static void write_node(struct pen *pen, const struct node *node);
@@ -161,6 +162,13 @@ static void write_labelled(struct pen *pen, const struct field_type *type, uint6
         }
         return;
     }
+    if (pen->brief) {
+        if (first)
+            write_labels(pen, type, integer, first);
+        else
+            write_integer(pen, type, integer);
+        return;
+    }
     text_add(pen->out, "( ");
     if (first) {
         write_labels(pen, type, integer, first);
@@ -304,7 +312,9 @@ void event_text_fields(struct text *out, const struct event *event)
 {
     const struct node *payload = event->class->plan->roots[SCOPE_PAYLOAD];
     if (payload)
-        write_members(&(struct pen){out, false, event_view(event, REGION_EVENT_BODY)}, payload, "");
+        write_members(
+            &(struct pen){out, false, event_view(event, REGION_EVENT_BODY), .brief = true}, payload,
+            "");
 }
 
 void event_template_build(struct event_template *template, const struct event_class *class,

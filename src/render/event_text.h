@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "ctf/event.h"
 
-/* Appends the payload with no braces around it: `seq = 7, venue = "X"`. */
+/* Appends the payload with no braces, and enumerations by label: `seq = 7, side = "BUY"`. */
 void event_text_fields(struct text *out, const struct event *event);
 
 /* Appends the contexts and the payload: `{ cpu_id = 0 }, { vtid = 5 }, { seq = 7 }`. */

@@ -17,6 +17,18 @@ static const struct {
     bool in_text;
 } percentiles[] = {{"p50", 500, true}, {"p90", 900}, {"p99", 990, true}, {"p99.9", 999, true}};
 
+struct formatted figures_format(double ns)
+{
+    static const double day = 86400.0 * NS_PER_S, year = 365.25 * day;
+    if (fabs(ns) < day)
+        return format_duration(ns);
+    struct formatted result;
+    bool years = fabs(ns) >= year;
+    snprintf(result.string, sizeof(result.string), "%.3g %s", ns / (years ? year : day),
+             years ? "y" : "d");
+    return result;
+}
+
 static void add_if_defined(struct json *json, const char *key, double figure)
 {
     if (isnan(figure))
@@ -65,10 +77,10 @@ void figures_add_cells(const struct page *page, const struct figures *figures)
         if (!percentiles[i].in_text)
             continue;
         int64_t duration = figures_percentile(figures, percentiles[i].per_mille);
-        add_cell(page, format_duration((double)duration).string);
+        add_cell(page, figures_format((double)duration).string);
     }
-    add_cell(page, format_duration((double)figures->max).string);
-    add_cell(page, format_duration(figures_mean(figures)).string);
+    add_cell(page, figures_format((double)figures->max).string);
+    add_cell(page, figures_format(figures_mean(figures)).string);
 }
 
 /* Row i counts from edges[i] up to, but not including, edges[i + 1]. */
@@ -118,6 +130,8 @@ static void count_in_row(void *context, int64_t duration, uint64_t count)
 static struct formatted format_edge(double ns)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
+    if (ns >= 1e5 * NS_PER_S)
+        return figures_format(ns);
     size_t unit = 0;
     for (; ns >= 1000 && unit + 1 < COUNT_OF(units); unit++)
         ns /= 1000;

@@ -3,6 +3,7 @@
 
 #include "analysis/figures.h"
 #include "base/json.h"
+#include "base/units.h"
 #include "render/page.h"
 
 enum {
@@ -12,6 +13,9 @@ enum {
 
 /* Adds "count", "min", "mean", "stdev", the percentiles and "max" to an open object. */
 void figures_add_members(struct json *json, const struct figures *figures);
+
+/* Fits a cell even when a wrong time stamp makes it days or years. */
+struct formatted figures_format(double ns);
 
 /* Each fills FIGURES_COLUMNS: p50, p99, p99.9, max and mean. */
 void figures_add_titles(const struct page *page);

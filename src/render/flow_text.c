@@ -97,8 +97,8 @@ static void add_title(const struct report *report)
                 flows_word(total->count));
     if (total->count)
         text_format(report->out, ", p50 %s, p99 %s",
-                    format_duration((double)figures_percentile(total, 500)).string,
-                    format_duration((double)figures_percentile(total, 990)).string);
+                    figures_format((double)figures_percentile(total, 500)).string,
+                    figures_format((double)figures_percentile(total, 990)).string);
     page_end_line(report->page);
 }
 
@@ -278,7 +278,7 @@ static void add_event(struct report *report, const struct slow_flow *slow, size_
     int64_t hop = time_between(from, chain->time);
     struct text *text = fresh_scratch(report);
     if (chain->previous)
-        text_format(text, "%s%s", hop < 0 ? "" : "+", format_duration((double)hop).string);
+        text_format(text, "%s%s", hop < 0 ? "" : "+", figures_format((double)hop).string);
     text_format(report->out, " %9s ", text_string(text));
     double whole = slow->duration > 0 ? (double)slow->duration : 1;
     page_add_bar(report->page, (double)time_between(slow->begin, from) / whole,
@@ -302,7 +302,7 @@ static void add_slowest(struct report *report)
         page_end_line(report->page);
         page_ink(report->page, INK_STRONG);
         text_format(report->out, "  Slowest #%zu: %s", i + 1,
-                    format_duration((double)slow->duration).string);
+                    figures_format((double)slow->duration).string);
         page_ink(report->page, INK_PLAIN);
         text_add(report->out, ", from ");
         add_time(report->out, slow->begin);

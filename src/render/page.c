@@ -167,7 +167,7 @@ void page_add_bar(const struct page *page, double from, double to, size_t column
 {
     static const char *const eighths[] = {"\u258f", "\u258e", "\u258d", "\u258c",
                                           "\u258b", "\u258a", "\u2589", "\u2588"};
-    size_t used = steps_for(from, columns);
+    size_t used = steps_for(from, columns * 8) / 8;
     used -= used == columns;
     page_add_blanks(page, used);
 
