@@ -45,12 +45,3 @@ void chain_free_all(struct pool *pool)
 {
     pool_free(pool, finish_chain);
 }
-
-const struct field *chain_read_latest(struct field_reader *reader, const struct event *event,
-                                      const struct chain *earlier, struct value *value)
-{
-    const struct field *field = field_reader_read(reader, event, value);
-    for (; field && value->kind == VALUE_ABSENT && earlier; earlier = earlier->previous)
-        field = field_reader_read(reader, chain_event(earlier), value);
-    return field;
-}

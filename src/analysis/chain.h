@@ -35,6 +35,17 @@ static inline struct chain *chain_hold(struct chain *chain)
 
 void chain_release(struct pool *pool, struct chain *chain);
 
+/*
+ * Asks the cache for as much of the chain as releasing it will read. GCC drops calls to a function
+ * that only prefetches, unless it is inlined first.
+ */
+__attribute__((always_inline)) static inline void chain_prefetch(const struct chain *chain)
+{
+    __builtin_prefetch(chain, 1);
+    __builtin_prefetch((const char *)chain + 64, 1);
+    __builtin_prefetch((const char *)chain + 112, 1);
+}
+
 /* Frees the pool with all of its chains, whoever holds them. */
 void chain_free_all(struct pool *pool);
 
@@ -42,8 +53,16 @@ void chain_free_all(struct pool *pool);
  * Reads the field from the latest event that has it, among `event` and those of `earlier`, which
  * may be NULL. Returns as field_reader_read() does.
  */
-const struct field *chain_read_latest(struct field_reader *reader, const struct event *event,
-                                      const struct chain *earlier, struct value *value);
+static inline const struct field *chain_read_latest(struct field_reader *reader,
+                                                    const struct event *event,
+                                                    const struct chain *earlier,
+                                                    struct value *value)
+{
+    const struct field *field = field_reader_read(reader, event, value);
+    for (; field && value->kind == VALUE_ABSENT && earlier; earlier = earlier->previous)
+        field = field_reader_read(reader, chain_event(earlier), value);
+    return field;
+}
 
 /* The difference stops at the ends of its range, since a damaged trace may hold any time. */
 static inline int64_t time_between(int64_t from, int64_t to)

@@ -98,9 +98,9 @@ static void end_waits(struct flow_matcher *matcher, struct stage *stage)
  * Builds the stage's key in matcher->key: an event's own, or else that of the chain which the event
  * makes with `previous`. Returns 1, or 0 if a field is absent, or -1.
  */
-static inline int build_key(struct flow_matcher *matcher, struct stage *stage, bool own,
-                            const struct event *event, const struct chain *previous,
-                            struct error *error)
+__attribute__((always_inline)) static inline int
+build_key(struct flow_matcher *matcher, struct stage *stage, bool own, const struct event *event,
+          const struct chain *previous, struct error *error)
 {
     key_clear(&matcher->key);
     for (size_t i = 0; i < stage->definition->keys.count; i++) {
@@ -179,13 +179,14 @@ static int serve_waiters(struct flow_matcher *matcher, struct stage *stage, stru
 }
 
 /* The next chains to be forgotten left the cache long ago. Each call looks one link further. */
-static void prefetch_oldest(const struct key_table *table)
+__attribute__((always_inline)) static inline void prefetch_oldest(const struct key_table *table)
 {
-    __builtin_prefetch(chain_of(table->oldest)->previous);
     const struct key_entry *second = table->oldest->newer;
-    if (second && second->newer)
-        for (size_t line = 0; line < 3; line++)
-            __builtin_prefetch((const char *)chain_of(second->newer) + 64 * line);
+    if (!second || !second->newer)
+        return;
+    chain_prefetch(chain_of(second->newer));
+    if (chain_of(table->oldest)->previous)
+        chain_prefetch(chain_of(table->oldest)->previous);
 }
 
 /* Takes over the chain, for the events of `stage` to continue. */
@@ -291,6 +292,11 @@ static int try_stage(struct flow_matcher *matcher, struct stage *stage, const st
     return result;
 }
 
+static bool is_known(const struct flow_matcher *matcher, size_t class_index)
+{
+    return class_index < matcher->classes.capacity && matcher->classes.items[class_index].known;
+}
+
 static int learn_class(struct flow_matcher *matcher, const struct event_class *class,
                        struct error *error)
 {
@@ -315,11 +321,11 @@ static int learn_class(struct flow_matcher *matcher, const struct event_class *c
     return 0;
 }
 
-int flow_matcher_offer(struct flow_matcher *matcher, const struct event *event, struct error *error)
+__attribute__((noinline)) static int try_stages(struct flow_matcher *matcher,
+                                                const struct event *event, struct error *error)
 {
     size_t index = event->class->index;
-    if ((index >= matcher->classes.capacity || !matcher->classes.items[index].known) &&
-        learn_class(matcher, event->class, error) < 0)
+    if (!is_known(matcher, index) && learn_class(matcher, event->class, error) < 0)
         return -1;
 
     const struct class_fits *known = &matcher->classes.items[index];
@@ -331,6 +337,15 @@ int flow_matcher_offer(struct flow_matcher *matcher, const struct event *event, 
             return -1;
     }
     return 0;
+}
+
+/* Most events are none of this flow's business, and leave here before any register is saved. */
+int flow_matcher_offer(struct flow_matcher *matcher, const struct event *event, struct error *error)
+{
+    size_t index = event->class->index;
+    if (is_known(matcher, index) && !matcher->classes.items[index].fits.count)
+        return 0;
+    return try_stages(matcher, event, error);
 }
 
 void flow_matcher_advance(struct flow_matcher *matcher, int64_t time)

@@ -77,17 +77,28 @@ static inline bool has_words(const struct key_entry *entry, const uint64_t *word
     return true;
 }
 
+/* The remainder by the number of buckets, without a division. The quotient is at most 1 short. */
+static inline struct key_entry **bucket_of(const struct key_table *table, uint32_t hash)
+{
+    uint32_t count = table->bucket_count;
+    uint32_t rest = hash - (uint32_t)((uint64_t)hash * table->reciprocal >> 32) * count;
+    return &table->buckets[rest < count ? rest : rest - count];
+}
+
 /* Returns the pointer that leads to the key's newest entry, or the NULL that ends its bucket. */
 static inline struct key_entry **seek(const struct key_table *table, uint32_t hash,
                                       const uint64_t *words, size_t count)
 {
-    struct key_entry **link = &table->buckets[hash % table->bucket_count];
+    struct key_entry **link = bucket_of(table, hash);
     while (*link && ((*link)->hash != hash || !has_words(*link, words, count)))
         link = &(*link)->next_in_bucket;
+    /* With a counter for a key, these are the buckets that come next. */
+    __builtin_prefetch(bucket_of(table, hash + 16));
     return link;
 }
 
-static struct key_entry **seek_like(const struct key_table *table, const struct key_entry *like)
+static inline struct key_entry **seek_like(const struct key_table *table,
+                                           const struct key_entry *like)
 {
     return seek(table, like->hash, (const uint64_t *)(like + 1), like->word_count);
 }
@@ -114,11 +125,12 @@ static uint32_t prime_from(uint32_t number)
     return number;
 }
 
-static bool grow(struct key_table *table)
+__attribute__((noinline)) static bool grow(struct key_table *table)
 {
-    if (table->bucket_count > UINT32_MAX / 8)
+    if (table->bucket_count > UINT32_MAX / 32)
         return true;
-    uint32_t count = prime_from(table->bucket_count ? table->bucket_count * 4 : 1100);
+    /* Moving an entry is a cache miss, so the steps are few and large. */
+    uint32_t count = prime_from(table->bucket_count ? table->bucket_count * 16 : 1100);
     struct key_entry **buckets = calloc(count, sizeof(*buckets));
     if (!buckets)
         return false;
@@ -132,6 +144,7 @@ static bool grow(struct key_table *table)
     free(table->buckets);
     table->buckets = buckets;
     table->bucket_count = count;
+    table->reciprocal = UINT32_MAX / count;
     return true;
 }
 

@@ -68,7 +68,7 @@ void key_entry_set(struct key_entry *entry, const struct key *key);
 /* It owns no entries. A zeroed table is empty. */
 struct key_table {
     struct key_entry **buckets;
-    uint32_t bucket_count;
+    uint32_t bucket_count, reciprocal;
     size_t count;
     struct key_entry *oldest, *newest;
 };
