@@ -2,6 +2,8 @@ cmocka = dependency('cmocka')
 
 unit_tests = [
   'base',
+  'ctf',
+  'digits',
   'expression',
   'flow_parts',
 ]

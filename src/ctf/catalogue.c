@@ -122,7 +122,8 @@ static int compile(struct scan *scan, struct description *description)
         !array_reserve(&catalogue->classes, catalogue->classes.count + schema->events.count))
         return error_no_memory(scan->error);
     description->schema = NULL;
-    if (trace_compile(&trace, schema, catalogue->classes.count, scan->error) < 0)
+    if (trace_compile(&trace, schema, description->text.data, catalogue->classes.count,
+                      scan->error) < 0)
         return scan->is_first
                    ? error_prefix(scan->error, "%s/metadata: ", description->folders.items[0]->path)
                    : 0;

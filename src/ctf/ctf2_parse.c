@@ -131,6 +131,7 @@ static int read_alias(struct ctf2_parser *parser, struct json_object *fragment)
 static int read_trace(struct ctf2_parser *parser, struct json_object *fragment)
 {
     struct json_object *env;
+    parser->schema->packet_header_offset = parser->offset;
     if (read_scope(parser, fragment, "packet-header-field-class", &parser->schema->packet_header) <
             0 ||
         ctf2_property(parser, fragment, "environment", json_type_object, OPTIONAL_PROPERTY, &env) <
@@ -182,6 +183,7 @@ static int read_stream(struct ctf2_parser *parser, struct json_object *fragment)
         ctf2_string(parser, fragment, "default-clock-class-id", OPTIONAL_PROPERTY, &clock) < 0 ||
         metadata_add_stream(&stream, parser->schema, id, parser->error) < 0)
         return -1;
+    stream->source_offset = parser->offset;
     if (clock && !(stream->clock = schema_find_clock(parser->schema, clock)))
         return error_fail(parser->error, "the clock \"%s\" is not declared", clock);
     if (read_scope(parser, fragment, "packet-context-field-class", &stream->packet_context) < 0 ||
@@ -225,6 +227,7 @@ static int read_event(struct ctf2_parser *parser, struct json_object *fragment)
     struct schema_event *event = schema_add_event(parser->schema, stream, id, name, NULL);
     if (!event)
         return error_no_memory(parser->error);
+    event->source_offset = parser->offset;
     event->log_level = find_log_level(fragment);
     if (read_scope(parser, fragment, "specific-context-field-class", &event->context) < 0)
         return -1;
@@ -290,7 +293,7 @@ static int parse_fragments(struct ctf2_parser *parser, struct json_tokener *toke
     for (size_t at = 1, end; at < length; at = end + 1) {
         const char *separator = memchr(text + at, RECORD_SEPARATOR, length - at);
         end = separator ? (size_t)(separator - text) : length;
-        at = skip_blanks(text, at, end);
+        parser->offset = at = skip_blanks(text, at, end);
         if (at < end && parse_fragment(parser, tokener, text, &at, end) < 0) {
             metadata_add_place(parser->error, text, at);
             return -1;
@@ -308,7 +311,7 @@ static int parse_fragments(struct ctf2_parser *parser, struct json_tokener *toke
 
 int ctf2_parse(struct schema *schema, const char *text, size_t length, struct error *error)
 {
-    struct ctf2_parser parser = {schema, error, json_object_new_object()};
+    struct ctf2_parser parser = {schema, error, .alias_indexes = json_object_new_object()};
     struct json_tokener *tokener = json_tokener_new_ex(JSON_MAX_DEPTH);
     int result = tokener && parser.alias_indexes ? parse_fragments(&parser, tokener, text, length)
                                                  : error_no_memory(error);

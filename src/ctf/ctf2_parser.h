@@ -8,6 +8,7 @@
 struct ctf2_parser {
     struct schema *schema;
     struct error *error;
+    size_t offset;                     /* of the fragment that is being read */
     struct json_object *alias_indexes; /* from a name to its place in `aliases` */
     ARRAY(const struct field_type *) aliases;
 };

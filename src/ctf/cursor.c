@@ -21,7 +21,7 @@ struct cursor {
     /* A binary heap of the streams that have an item. The top one's is the last that was given. */
     ARRAY(struct place) heap;
     int64_t begin, end;
-    bool has_started;
+    bool has_started, is_past_range;
 
     struct catalogue catalogue;
     ARRAY(const char *) paths;
@@ -228,7 +228,7 @@ int cursor_next(struct cursor *cursor, struct item *item, struct error *error)
         const struct notice *notice = stream->notice;
         if (stream->time > cursor->end) {
             cursor->heap.count = 0;
-            cursor->begin = INT64_MAX;
+            cursor->is_past_range = true;
             break;
         }
         if (notice ? notice->message || notice->end >= cursor->begin
@@ -242,7 +242,7 @@ int cursor_next(struct cursor *cursor, struct item *item, struct error *error)
 
 bool cursor_is_past_range(const struct cursor *cursor)
 {
-    return cursor->begin == INT64_MAX;
+    return cursor->is_past_range;
 }
 
 size_t cursor_class_count(const struct cursor *cursor)

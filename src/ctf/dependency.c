@@ -23,23 +23,35 @@ static const struct node *enclosing_struct(const struct node *node)
     return node;
 }
 
-/* CTF 1.8 may spell a name with or without the underscore that readers drop. */
+static bool comes_before(const struct search *search, const struct node *node)
+{
+    return node != search->dependent && (node->is_complete || encloses(node, search->dependent));
+}
+
+/* `a` and `_a` in CTF 1.8 are both called "a"; the nearer is meant. */
 static const struct node *child_called(const struct search *search, const struct node *node,
                                        const char *name)
 {
     for (uint32_t i = node->child_count; i-- > 0;)
-        if (strcmp(node->children[i].member->written, name) == 0)
+        if (!strcmp(node->children[i].name, name) && comes_before(search, &node->children[i]))
             return &node->children[i];
-    if (search->planner->schema->version >= 2)
-        return NULL;
-    return node_member(node, name + (name[0] == '_'));
+    return NULL;
+}
+
+/* A label may spell its option with or without the underscore that readers drop. */
+static const struct node *option_for_label(const struct node *variant, const char *label)
+{
+    for (uint32_t i = 0; i < variant->child_count; i++)
+        if (strcmp(variant->children[i].member->written, label) == 0)
+            return &variant->children[i];
+    const struct node *option = node_member(variant, label);
+    return option || label[0] != '_' ? option : node_member(variant, label + 1);
 }
 
 /* Follows the names from number `at` on, and notes each earlier integer that they lead to. */
 static void descend(struct search *search, const struct node *node, size_t at)
 {
-    if (!node || node == search->dependent ||
-        !(node->is_complete || encloses(node, search->dependent)))
+    if (!node || !comes_before(search, node))
         return;
     enum type_kind kind = node->type->kind;
     bool more = at < search->names.count;
@@ -107,7 +119,7 @@ static void find_choices(struct search *search, struct node *node)
     }
     for (size_t i = 0; search->planner->schema->version < 2 && i < selector->labels.count; i++) {
         const struct type_label *label = &selector->labels.items[i];
-        const struct node *option = child_called(search, node, label->name);
+        const struct node *option = option_for_label(node, label->name);
         if (option && !option->member->ranges.count)
             add_choice(search->planner, node, label->range, (uint32_t)(option - node->children));
     }

@@ -96,7 +96,7 @@ struct field_location {
         LOCATION_ABSOLUTE, /* from the top of `scope` */
     } kind;
     enum scope scope;
-    ARRAY(const char *) names;
+    ARRAY(const char *) names; /* as users see them */
 };
 
 struct field_type {
@@ -130,6 +130,7 @@ struct schema_stream {
     uint64_t id;
     const struct field_type *packet_context, *event_header, *event_context;
     const struct schema_clock *clock; /* readers set it; writers of CTF 1.8 need not */
+    size_t source_offset;             /* in the metadata's text, for errors */
 };
 
 struct schema_event {
@@ -138,6 +139,7 @@ struct schema_event {
     const char *name; /* "" if it has none */
     int log_level;    /* LTTng's, or NO_LOG_LEVEL */
     const struct field_type *context, *payload;
+    size_t source_offset;
 };
 
 struct schema_env {
@@ -151,6 +153,7 @@ struct schema {
     bool big_endian, has_uuid;
     uint8_t uuid[UUID_SIZE];
     const struct field_type *packet_header;
+    size_t packet_header_offset; /* in the metadata's text */
     ARRAY(struct schema_env) env;
     ARRAY(struct schema_clock *) clocks;
     ARRAY(struct schema_stream *) streams;

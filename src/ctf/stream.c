@@ -438,7 +438,7 @@ static enum progress step(struct stream *stream, struct error *error)
 {
     if (!stream->file)
         return stream->next_file < stream->files.count ? open_file(stream, error) : READ_WAIT;
-    if (stream->file->size < stream->window.file_size)
+    if (stream->file->size < least(stream->window.file_size, stream->next_offset))
         return error_fail(error, "the file became shorter while it was being read");
     stream->window.file_size = stream->file->size;
     return stream->in_packet ? next_event(stream, error) : next_packet(stream, error);
@@ -463,8 +463,11 @@ int stream_advance_slowly(struct stream *stream, struct error *error)
     while (!give_notice(stream)) {
         enum progress progress = stream->events_wait ? READ_EVENT : step(stream, error);
         stream->events_wait = false;
-        if (progress == READ_WAIT)
+        if (progress == READ_WAIT) {
+            /* A writer may take back what it could not finish, so that is read afresh. */
+            stream->window.size = 0;
             return 0;
+        }
         if (progress == READ_FAILED) {
             /* One file that cannot be read need not cost the user all the others. */
             if (stream->message.failed)

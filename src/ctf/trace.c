@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "ctf/metadata.h"
 
 const char *const thread_fact_names[THREAD_FACT_COUNT] = {"vpid", "pid_ns", "procname", "hostname"};
 
@@ -188,7 +189,8 @@ static int by_id(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static int index_classes(struct trace *trace, struct stream_plan *plan, struct error *error)
+static int index_classes(struct trace *trace, struct stream_plan *plan, size_t *at,
+                         struct error *error)
 {
     size_t count = plan->classes.count;
     struct class_plan **classes = plan->classes.items;
@@ -203,6 +205,7 @@ static int index_classes(struct trace *trace, struct stream_plan *plan, struct e
 
     for (size_t i = 0; i < count; i++) {
         uint64_t id = id_of(classes[i]);
+        *at = classes[i]->class.declaration->source_offset;
         if (i > 0 && id == id_of(classes[i - 1]))
             return error_fail(error, "events \"%s\" and \"%s\" have the same id, %" PRIu64,
                               classes[i - 1]->class.name, classes[i]->class.name, id);
@@ -272,7 +275,9 @@ static int compile_packet_header(struct trace *trace, struct error *error)
     return 0;
 }
 
-static int compile_all(struct trace *trace, size_t first_class_index, struct error *error)
+/* `*at` follows the part of the metadata that is in hand. */
+static int compile_all(struct trace *trace, size_t first_class_index, size_t *at,
+                       struct error *error)
 {
     const struct schema *schema = trace->schema;
     struct arena *arena = &trace->planner.arena;
@@ -285,6 +290,7 @@ static int compile_all(struct trace *trace, size_t first_class_index, struct err
 
     for (size_t i = 0; i < schema->streams.count; i++) {
         trace->streams[i].declaration = schema->streams.items[i];
+        *at = schema->streams.items[i]->source_offset;
         if (compile_stream(trace, &trace->streams[i], error) < 0)
             return error_prefix(error, "stream %" PRIu64 ": ", schema->streams.items[i]->id);
     }
@@ -297,17 +303,18 @@ static int compile_all(struct trace *trace, size_t first_class_index, struct err
             .declaration = event,
             .plan = &trace->classes[i],
         };
+        *at = event->source_offset;
         if (compile_class(trace, &trace->classes[i], error) < 0)
             return error_prefix(error, "event \"%s\": ", event->name);
     }
     for (size_t i = 0; i < schema->streams.count; i++)
-        if (index_classes(trace, &trace->streams[i], error) < 0)
+        if (index_classes(trace, &trace->streams[i], at, error) < 0)
             return -1;
     return arena->failed ? error_no_memory(error) : 0;
 }
 
-int trace_compile(struct trace **out, struct schema *schema, size_t first_class_index,
-                  struct error *error)
+int trace_compile(struct trace **out, struct schema *schema, const char *source,
+                  size_t first_class_index, struct error *error)
 {
     struct trace *trace = calloc(1, sizeof(*trace));
     if (!trace) {
@@ -317,7 +324,10 @@ int trace_compile(struct trace **out, struct schema *schema, size_t first_class_
     trace->schema = schema;
     trace->planner.schema = schema;
     trace->most_body_marks = 1;
-    if (compile_all(trace, first_class_index, error) < 0) {
+    size_t at = schema->packet_header_offset;
+    if (compile_all(trace, first_class_index, &at, error) < 0) {
+        if (source)
+            metadata_add_place(error, source, at);
         trace_destroy(trace);
         return -1;
     }

@@ -80,9 +80,12 @@ struct trace {
     int64_t end_time_error; /* by how many ns an event may follow the end of its packet */
 };
 
-/* Takes the schema over, even on failure. Classes are numbered from `first_class_index` on. */
-int trace_compile(struct trace **out, struct schema *schema, size_t first_class_index,
-                  struct error *error);
+/*
+ * Takes the schema over, even on failure. Classes are numbered from `first_class_index` on.
+ * `source` is the text that the schema was parsed from, for an error's line and column; or NULL.
+ */
+int trace_compile(struct trace **out, struct schema *schema, const char *source,
+                  size_t first_class_index, struct error *error);
 void trace_destroy(struct trace *trace);
 
 const struct class_plan *stream_plan_search(const struct stream_plan *plan, uint64_t id);

@@ -11,7 +11,6 @@ struct pending_event {
     struct schema_event event;
     uint64_t stream_id;
     bool names_stream;
-    size_t offset;
 };
 
 struct blocks {
@@ -68,8 +67,10 @@ static int trace_attribute(struct tsdl_parser *parser, const struct attribute *a
         schema->has_uuid = true;
         return take_uuid(parser, attribute, schema->uuid);
     }
-    if (attribute_is(attribute, "packet.header"))
+    if (attribute_is(attribute, "packet.header")) {
+        schema->packet_header_offset = attribute->offset;
         return take_struct(parser, attribute, &schema->packet_header);
+    }
     if (attribute_is(attribute, "byte_order")) {
         bool is_native;
         if (attribute_byte_order(parser, attribute, &schema->big_endian, &is_native) < 0)
@@ -152,7 +153,7 @@ static int stream_attribute(struct tsdl_parser *parser, const struct attribute *
 
 static int parse_stream(struct tsdl_parser *parser, size_t offset)
 {
-    struct schema_stream stream = {0}, *added;
+    struct schema_stream stream = {.source_offset = offset}, *added;
     if (tsdl_attributes(parser, stream_attribute, &stream) < 0)
         return -1;
     if (metadata_add_stream(&added, parser->schema, stream.id, parser->error) < 0) {
@@ -198,7 +199,8 @@ static int parse_block(struct tsdl_parser *parser, struct blocks *blocks)
     struct lexer *lexer = &parser->lexer;
     size_t offset = lexer->token.offset;
     if (lexer_take(lexer, "event")) {
-        struct pending_event pending = {{.name = "", .log_level = NO_LOG_LEVEL}, .offset = offset};
+        struct pending_event pending = {
+            {.name = "", .log_level = NO_LOG_LEVEL, .source_offset = offset}};
         if (tsdl_attributes(parser, event_attribute, &pending) < 0)
             return -1;
         return array_push(&blocks->events, pending) ? 0 : error_no_memory(parser->error);
@@ -227,7 +229,7 @@ static int join_events(struct tsdl_parser *parser, const struct blocks *blocks)
                                     ? schema->streams.items[0]
                                     : schema_find_stream(schema, pending->stream_id);
         if (!pending->event.stream)
-            return lexer_fail(&parser->lexer, pending->offset,
+            return lexer_fail(&parser->lexer, pending->event.source_offset,
                               "event \"%s\" is of stream %" PRIu64 ", which is not declared",
                               pending->event.name, pending->stream_id);
         struct schema_event *added = schema_add_event(schema, pending->event.stream, 0, "", NULL);

@@ -276,7 +276,8 @@ static int make_location(struct tsdl_parser *parser, char *path, struct field_ty
         }
     }
     for (const char *name; (name = strsep(&path, "."));)
-        if (!(name = arena_string(arena, name)) || !arena_push(arena, &location->names, name))
+        if (!(name = arena_string(arena, name + (name[0] == '_'))) ||
+            !arena_push(arena, &location->names, name))
             return error_no_memory(parser->error);
     type->location = location;
     return 0;

@@ -156,7 +156,8 @@ static int write_member(struct writer *writer, const struct field_type *parent,
     indent(writer);
     if (check_name(writer, member->name) < 0 || write_type(writer, innermost) < 0)
         return -1;
-    text_format(writer->out, " %s%s", prefix_of(writer, parent, member), member->name);
+    text_format(writer->out, " %s%s", prefix_of(writer, parent, member),
+                parent->kind == TYPE_VARIANT ? member->written : member->name);
 
     for (const struct field_type *type = member->type; type; type = type->element) {
         if (type->kind != TYPE_ARRAY && type->kind != TYPE_TEXT && type->kind != TYPE_BLOB)
