@@ -38,8 +38,11 @@ static struct slab *add_slab(struct pool *pool, size_t least)
 
 static void *take_new(struct pool *pool, size_t size)
 {
-    struct slab *slab = pool->slabs.count ? &pool->slabs.items[pool->slabs.count - 1] : NULL;
-    if ((!slab || slab->size - slab->used < size) && !(slab = add_slab(pool, size)))
+    size_t count = pool->slabs.count;
+    bool fits =
+        count && pool->slabs.items[count - 1].size - pool->slabs.items[count - 1].used >= size;
+    struct slab *slab = fits ? &pool->slabs.items[count - 1] : add_slab(pool, size);
+    if (!slab)
         return NULL;
     slab->used += size;
     return slab->memory + slab->used - size;

@@ -18,7 +18,7 @@ struct suggestion {
 void suggestion_offer(struct suggestion *suggestion, const char *name);
 
 /*
- * Adds `did you mean "upd"? Its fields are upd, oid.` as a line of its own, `introduction` being
+ * Adds `did you mean "upd"? Its fields are upd, oid.` on a new line, `introduction` being
  * "Its fields are". Adds nothing if no name was offered.
  */
 void error_add_suggestion(struct error *error, const struct suggestion *suggestion,

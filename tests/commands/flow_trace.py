@@ -42,6 +42,7 @@ class Event:
     fields: dict = field(default_factory=dict)
     thread: int = 1
     stream: int = 0
+    replayed: bool = False
 
     def typed(self):
         return [(name, *(value if isinstance(value, tuple) else (USUAL_TYPE[type(value)], value)))
@@ -67,17 +68,18 @@ def metadata(classes, env, with_threads):
     text = f"""/* CTF 1.8 */
 trace {{ major = 1; minor = 8; byte_order = le;
     packet.header := struct {{ {U32} magic; {U32} stream_id; {U64} stream_instance_id; }}; }};
-env {{ tracer_name = "test"; {entries}}};
+env {{ {entries}}};
 clock {{ name = monotonic; freq = 1000000000; offset = {CLOCK_OFFSET}; absolute = true; }};
 stream {{ id = 0; {context}
     event.header := struct {{ {U32} id; {TIME} timestamp; }};
     packet.context := struct {{ {TIME} timestamp_begin; {TIME} timestamp_end; {U64} content_size;
         {U64} packet_size; {U64} packet_seq_num; {U64} events_discarded; {U32} cpu_id; }}; }};
 """
-    for (name, fields), number in classes.items():
+    for (name, fields, replayed), number in classes.items():
         members = "".join(TYPES[kind][0].replace("NAME", "_" + member) + "; "
                           for member, kind in fields)
         text += (f"event {{ name = {json.dumps(name)}; id = {number}; stream_id = 0; "
+                 + f"context := struct {{ {integer(8)} _replayed; }}; " * replayed +
                  f"fields := struct {{ {members}}}; }};\n")
     return text
 
@@ -104,9 +106,10 @@ def stream_bytes(stream, items, classes, with_threads):
                 end_packet(item.end)
             continue
         typed = item.typed()
-        shape = item.name, tuple((name, kind) for name, kind, _ in typed)
+        shape = item.name, tuple((name, kind) for name, kind, _ in typed), item.replayed
         body += struct.pack("<IQ", classes.setdefault(shape, len(classes)), item.time)
         body += struct.pack("<I", item.thread) if with_threads else b""
+        body += b"\1" * item.replayed
         body += b"".join(TYPES[kind][1](value) for _, kind, value in typed)
         if len(body) > 4000:
             end_packet(item.time)
@@ -121,7 +124,8 @@ def write_trace(folder, items, env=None, with_threads=True):
     for stream in {item.stream for item in items}:
         own = [item for item in items if item.stream == stream]
         (folder / f"stream_{stream}").write_bytes(stream_bytes(stream, own, classes, with_threads))
-    (folder / "metadata").write_text(metadata(classes, env or {}, with_threads))
+    env = env or {"tracer_name": "test"}
+    (folder / "metadata").write_text(metadata(classes, env, with_threads))
     return folder
 
 

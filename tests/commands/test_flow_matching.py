@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from conftest import EOSIN
-from flow_trace import CLOCK_OFFSET, Loss, chains, event, funnel
+from flow_trace import CLOCK_OFFSET, Event, Loss, chains, event, funnel
 
 
 def test_the_worked_cases_pass(cases):
@@ -86,6 +86,12 @@ def test_under_a_star_an_absent_field_matches_nothing(follow):
     assert funnel(follow(events, "in:* -> out:*(id)")) == [(2, 1, 0), (2, 0, 1)]
     assert chains(follow(events, "in:* -> *[!(ok == 0)](id)")) == [[1, 4]]
     assert chains(follow(events, "in:* -> out:*[id == 1 || ok](id)")) == [[1, 4]]
+
+
+def test_replayed_facts_are_skipped(follow):
+    events = [event(1, "a", id=1), Event(2, "a", {"id": 1}, replayed=True), event(3, "b", id=1)]
+    report = follow(events, "a -> b(id)", env={"tracer_name": "eosin"})
+    assert (chains(report), funnel(report)) == ([[1, 3]], [(1, 0, 0)] * 2)
 
 
 def test_within_counts_from_the_first_event_and_includes_its_end(follow):
