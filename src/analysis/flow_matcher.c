@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/thread.h"
 #include "base/glob.h"
@@ -23,6 +24,7 @@ struct stage {
     struct key_table open;    /* the chains that this stage's events may continue */
     struct key_table waiting; /* its events that found none, each as a chain of one */
     bool waits;
+    bool passes_key_on; /* the next stage asks for the very fields of its own key */
     struct stage_counts counts;
 };
 
@@ -51,7 +53,7 @@ struct flow_matcher {
 };
 
 static int reach(struct flow_matcher *matcher, struct stage *stage, struct chain *previous,
-                 const struct event *event, int64_t time, struct error *error);
+                 const struct event *event, int64_t time, bool has_own_key, struct error *error);
 
 static struct chain *chain_of(struct key_entry *entry)
 {
@@ -170,7 +172,7 @@ static int serve_waiters(struct flow_matcher *matcher, struct stage *stage, stru
             return error_no_memory(error);
         if (!follows)
             continue;
-        if (reach(matcher, stage, chain, waiter, chain->time, error) < 0)
+        if (reach(matcher, stage, chain, waiter, chain->time, false, error) < 0)
             return -1;
         stage->counts.skewed++;
         drop(matcher, &stage->waiting, entry);
@@ -212,9 +214,10 @@ static int open_chain(struct flow_matcher *matcher, struct stage *stage, struct 
     return 0;
 }
 
-/* The event has been accepted for the stage, after `previous`. */
+/* The event has been accepted for the stage, after `previous`. `has_own_key`: matcher->key is its.
+ */
 static int reach(struct flow_matcher *matcher, struct stage *stage, struct chain *previous,
-                 const struct event *event, int64_t time, struct error *error)
+                 const struct event *event, int64_t time, bool has_own_key, struct error *error)
 {
     bool complete = stage == matcher->last;
     stage->counts.reached++;
@@ -224,8 +227,11 @@ static int reach(struct flow_matcher *matcher, struct stage *stage, struct chain
         stage[-1].counts.stopped--;
     }
 
-    key_clear(&matcher->key);
-    int keyed = complete ? 1 : build_key(matcher, stage + 1, false, event, previous, error);
+    int keyed = 1;
+    if (complete)
+        key_clear(&matcher->key);
+    else if (!(has_own_key && stage->passes_key_on))
+        keyed = build_key(matcher, stage + 1, false, event, previous, error);
     if (keyed <= 0)
         return keyed;
     struct chain *chain = chain_create(&matcher->pool, previous, event, time, &matcher->key);
@@ -274,7 +280,7 @@ static int try_stage(struct flow_matcher *matcher, struct stage *stage, const st
     if (read_time(stage, event, &time, error) < 0)
         return -1;
     if (stage == matcher->stages)
-        return reach(matcher, stage, NULL, event, time, error);
+        return reach(matcher, stage, NULL, event, time, false, error);
 
     int keyed = build_key(matcher, stage, true, event, NULL, error);
     if (keyed < 0)
@@ -286,7 +292,7 @@ static int try_stage(struct flow_matcher *matcher, struct stage *stage, const st
         count_unmatched(stage);
         return 0;
     }
-    int result = reach(matcher, stage, chain_of(found), event, time, error);
+    int result = reach(matcher, stage, chain_of(found), event, time, true, error);
     if (stage->definition->use != FLOW_FAN_OUT)
         drop(matcher, &stage->open, found);
     return result;
@@ -367,6 +373,22 @@ void flow_matcher_release(struct flow_matcher *matcher, struct chain *chain)
     chain_release(&matcher->pool, chain);
 }
 
+static bool is_plain(const struct reference *field, const char *name)
+{
+    return field->scope == REFERENCE_PLAIN && !field->path.count && strcmp(field->name, name) == 0;
+}
+
+static bool passes_key_on(const struct flow_stage *stage, const struct flow_stage *next)
+{
+    bool same = stage->keys.count == next->keys.count;
+    for (size_t i = 0; same && i < stage->keys.count; i++) {
+        const struct reference *own = &stage->keys.items[i].own,
+                               *asked = &next->keys.items[i].earlier;
+        same = is_plain(own, asked->name) && is_plain(asked, own->name);
+    }
+    return same;
+}
+
 static bool prepare_stage(struct stage *stage, const struct flow_stage *definition, int64_t skew)
 {
     stage->definition = definition;
@@ -395,6 +417,9 @@ int flow_matcher_create(struct flow_matcher **out, const struct flow_definition 
     matcher->last = &matcher->stages[count - 1];
 
     for (size_t i = 0; i < count; i++) {
+        matcher->stages[i].passes_key_on =
+            i + 1 < count &&
+            passes_key_on(&definition->stages.items[i], &definition->stages.items[i + 1]);
         if (!prepare_stage(&matcher->stages[i], &definition->stages.items[i], limits.skew)) {
             flow_matcher_free(matcher);
             return error_no_memory(error);

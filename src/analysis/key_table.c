@@ -105,7 +105,9 @@ static inline struct key_entry **seek_like(const struct key_table *table,
 
 struct key_entry *key_table_find(const struct key_table *table, const struct key *key)
 {
-    return table->count ? *seek(table, short_hash(key), key->words.items, key->words.count) : NULL;
+    if (!table->count || has_words(table->newest, key->words.items, key->words.count))
+        return table->newest;
+    return *seek(table, short_hash(key), key->words.items, key->words.count);
 }
 
 struct key_entry *key_table_find_like(const struct key_table *table, const struct key_entry *like)
