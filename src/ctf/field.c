@@ -79,19 +79,20 @@ static const struct value *env_hostname(const struct event_class *class)
 
 static bool has_fact(const struct event_class *class, int fact)
 {
-    return (class->plan->vtid && class->plan->trace->thread_facts[fact]) ||
-           (fact == THREAD_HOSTNAME && env_hostname(class));
+    return class->plan->vtid || (fact == THREAD_HOSTNAME && env_hostname(class));
 }
 
 static bool find_fact(struct field *field, const struct event_class *class, const char *name)
 {
     static const struct field_type string = {.kind = TYPE_STRING, .alignment = 8, .unit = 1};
+    static const struct field_type integer = {
+        .kind = TYPE_INTEGER, .alignment = 8, .bits = 64, .base = 10};
     for (int fact = 0; fact < THREAD_FACT_COUNT; fact++) {
         if (strcmp(name, thread_fact_names[fact]) != 0 || !has_fact(class, fact))
             continue;
-        const struct node *listed = class->plan->trace->thread_facts[fact];
-        if (class->plan->vtid && listed)
-            *field = (struct field){listed->type, kind_of(listed->type), .access = ACCESS_THREAD,
+        const struct field_type *type = fact < THREAD_PROCNAME ? &integer : &string;
+        if (class->plan->vtid)
+            *field = (struct field){type, kind_of(type), .access = ACCESS_THREAD,
                                     .offset = (uint32_t)fact, .node = class->plan->vtid};
         else
             *field = (struct field){&string, VALUE_STRING, .access = ACCESS_CONSTANT,
@@ -161,6 +162,8 @@ void field_read_any(const struct field *field, const struct event *event, struct
             packet_thread(event->packet, read_plain(event, field->node));
         if (thread)
             *value = thread->facts[field->offset];
+        else if (field->offset == THREAD_HOSTNAME && env_hostname(event->class))
+            *value = *env_hostname(event->class);
     } else if (field->access == ACCESS_CONSTANT) {
         *value = *field->constant;
     }

@@ -3,6 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum {
+    LEAST_THREAD_SIZE = 4 + 4 + 8 + 1 + 1
+};
+
 /* What the header says about whether this is a packet of the trace, and of which stream. */
 struct identity {
     uint64_t stream_class;
@@ -171,11 +175,6 @@ enum packet_verdict packet_open(struct packet **out, const struct trace *trace,
     whole->references = 1;
     whole->record.marks = (uint32_t *)(whole + 1);
     whole->record.bytes = memcpy((char *)whole + fixed_size, bytes, head_size + READ_SLACK);
-    if (trace->checksum) {
-        struct view view = {whole->record, whole, REGION_PACKET};
-        whole->checksum = (uint32_t)node_bits(&view, trace->checksum);
-        whole->checksum_start = node_position(&view, trace->checksum) / 8 + 4;
-    }
     *out = whole;
     return PACKET_GOOD;
 }
@@ -184,8 +183,52 @@ void packet_release(struct packet *packet)
 {
     if (!packet || --packet->references)
         return;
+    text_free(&packet->thread_list);
     free(packet->threads);
     free(packet);
+}
+
+static uint64_t trailer_number(const struct packet *packet, const void *bytes, uint8_t bits)
+{
+    return read_bits(bytes, 0,
+                     (struct number_format){bits, packet->plan->trace->schema->big_endian});
+}
+
+struct packet_footer packet_read_footer(const struct packet *packet, const uint8_t *bytes)
+{
+    return (struct packet_footer){
+        .thread_count = (uint32_t)trailer_number(packet, bytes, 32),
+        .magic = (uint32_t)trailer_number(packet, bytes + 4, 32),
+        .checksum = (uint32_t)trailer_number(packet, bytes + 8, 32),
+    };
+}
+
+int packet_set_threads(struct packet *packet, const void *list, size_t size, struct error *error)
+{
+    text_add_bytes(&packet->thread_list, list, size);
+    return packet->thread_list.failed ? error_no_memory(error) : 0;
+}
+
+/* Takes one thread from the list at `*at`. False if there is no whole one before `end`. */
+static bool take_thread(const struct packet *packet, const char **at, const char *end,
+                        struct packet_thread *thread)
+{
+    if (end - *at < LEAST_THREAD_SIZE)
+        return false;
+    thread->vtid = trailer_number(packet, *at, 32);
+    thread->facts[THREAD_VPID] =
+        (struct value){VALUE_UNSIGNED, .unsigned_integer = trailer_number(packet, *at + 4, 32)};
+    thread->facts[THREAD_PID_NS] =
+        (struct value){VALUE_UNSIGNED, .unsigned_integer = trailer_number(packet, *at + 8, 64)};
+    *at += 16;
+    for (int fact = THREAD_PROCNAME; fact <= THREAD_HOSTNAME; fact++) {
+        const char *nul = memchr(*at, 0, (size_t)(end - *at));
+        if (!nul)
+            return false;
+        thread->facts[fact] = (struct value){VALUE_STRING, .string = {*at, (size_t)(nul - *at)}};
+        *at = nul + 1;
+    }
+    return true;
 }
 
 static uint32_t *find_slot(const struct packet *packet, uint64_t vtid)
@@ -199,9 +242,11 @@ static uint32_t *find_slot(const struct packet *packet, uint64_t vtid)
 
 static bool index_threads(struct packet *packet)
 {
-    const struct trace *trace = packet->plan->trace;
-    struct view view = {packet->record, packet, REGION_PACKET};
-    size_t count = (size_t)node_count(&view, trace->threads), slots = 2;
+    const char *list = text_string(&packet->thread_list), *end = list + packet->thread_list.length;
+    struct packet_thread thread;
+    size_t count = 0, slots = 2;
+    for (const char *at = list; take_thread(packet, &at, end, &thread);)
+        count++;
     while (slots < 2 * count)
         slots *= 2;
     packet->threads = calloc(slots / 2, sizeof(*packet->threads) + 2 * sizeof(uint32_t));
@@ -210,14 +255,8 @@ static bool index_threads(struct packet *packet)
     packet->thread_slots = (uint32_t *)(packet->threads + slots / 2);
     packet->thread_mask = slots - 1;
 
-    for (struct element element = {0}; node_next_element(&view, trace->threads, &element);) {
-        struct packet_thread *thread = &packet->threads[element.index - 1];
-        thread->vtid = node_bits(&view, trace->thread_vtid);
-        for (int fact = 0; fact < THREAD_FACT_COUNT; fact++)
-            if (trace->thread_facts[fact] && !trace->thread_facts[fact]->converted)
-                node_value(&view, trace->thread_facts[fact], &thread->facts[fact]);
-        *find_slot(packet, thread->vtid) = (uint32_t)element.index;
-    }
+    for (uint32_t i = 0; i < count && take_thread(packet, &list, end, &packet->threads[i]); i++)
+        *find_slot(packet, packet->threads[i].vtid) = i + 1;
     return true;
 }
 

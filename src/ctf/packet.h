@@ -1,8 +1,9 @@
-/* A packet's head, which is its header and its context, decoded from memory. */
+/* A packet's head, which is its header and its context, and its trailer, decoded from memory. */
 #pragma once
 
 #include "ctf/record.h"
 #include "ctf/trace.h"
+#include "ctf/trailer.h"
 
 struct packet_thread {
     uint64_t vtid;
@@ -21,9 +22,9 @@ struct packet {
     uint64_t instance, packet_bits, content_bits;
     uint64_t begin, end, discarded, sequence;
     uint64_t begin_mask, end_mask, discarded_mask, sequence_mask; /* these counters may wrap */
-    uint32_t checksum, checksum_start; /* of the bytes from this offset to the packet's end */
 
-    /* A hash table of the threads that the head lists, filled when first needed. */
+    /* A copy of the trailer's list of threads, and a hash table that is made when first needed. */
+    struct text thread_list;
     struct packet_thread *threads;
     uint32_t *thread_slots; /* each is an index into `threads` plus 1, or 0 */
     size_t thread_mask;
@@ -45,5 +46,11 @@ enum packet_verdict packet_open(struct packet **out, const struct trace *trace,
                                 const uint8_t *bytes, size_t size, struct error *error);
 void packet_release(struct packet *packet);
 
-/* Returns what the head says of this thread, or NULL. */
+/* `bytes` are a packet's last; READ_SLACK more must be readable. */
+struct packet_footer packet_read_footer(const struct packet *packet, const uint8_t *bytes);
+
+/* Copies what lies between the content and the footer. */
+int packet_set_threads(struct packet *packet, const void *list, size_t size, struct error *error);
+
+/* Returns what the trailer says of this thread, or NULL. */
 const struct packet_thread *packet_thread(struct packet *packet, uint64_t vtid);

@@ -212,8 +212,7 @@ static enum progress pass_bad_packet(struct stream *stream, enum packet_verdict 
 }
 
 /* Whether the packet's events can be trusted; if not, the error says why. */
-static enum packet_verdict verify(struct stream *stream, const struct packet *packet,
-                                  struct error *error)
+static enum packet_verdict verify(struct stream *stream, struct packet *packet, struct error *error)
 {
     uint64_t offset = stream->next_offset, size = stream->file->size;
     uint64_t end = offset + packet->packet_bits / 8;
@@ -223,23 +222,24 @@ static enum packet_verdict verify(struct stream *stream, const struct packet *pa
         uint64_t from = offset + 1;
         int found =
             window_find_packet(&stream->window, trace_of(stream), &from, size, &later, error);
-        if (found <= 0)
-            return found;
-        packet_release(later);
-        error_fill(error, ERROR_DAMAGED, 0, "a packet claims to be larger than the file");
-        return PACKET_DAMAGED;
+        if (found < 0)
+            return PACKET_FAILED;
+        if (found) {
+            packet_release(later);
+            error_fill(error, ERROR_DAMAGED, 0, "a packet claims to be larger than the file");
+            return PACKET_DAMAGED;
+        }
     }
-    if (!packet->checksum_start || end > size)
+    if (!packet->plan->trace->has_trailers)
         return PACKET_GOOD;
-    uint32_t checksum;
-    if (window_checksum(&stream->window, offset + packet->checksum_start, end, &checksum, error) <
-        0)
-        return PACKET_FAILED;
-    if (checksum == packet->checksum)
-        return PACKET_GOOD;
-    error_fill(error, ERROR_DAMAGED, 0,
-               "a packet's checksum does not match its contents, so its events are left out");
-    return PACKET_DAMAGED;
+    if (end <= size)
+        return window_trailer(&stream->window, packet, offset, error);
+
+    /* A torn packet has lost its list of threads; most will be those of the packet before. */
+    const struct packet *before = stream->decoder.packet;
+    return before ? packet_set_threads(packet, before->thread_list.data, before->thread_list.length,
+                                       error)
+                  : PACKET_GOOD;
 }
 
 /* Two snapshots of one session may both hold a packet. */

@@ -168,7 +168,7 @@ static int compile_class(struct trace *trace, struct class_plan *plan, struct er
         trace->most_body_marks = plan->body.mark_count;
 
     const struct node *vtid = node_member(plan->roots[SCOPE_STREAM_CONTEXT], "vtid");
-    plan->vtid = trace->threads && is_plain_integer(vtid) ? vtid : NULL;
+    plan->vtid = trace->has_trailers && is_plain_integer(vtid) ? vtid : NULL;
     plan->trace = trace;
     plan->class.has_time = stream->clock != NULL;
     plan->class.clock_offset = stream->clock_offset;
@@ -230,24 +230,6 @@ const struct class_plan *stream_plan_search(const struct stream_plan *plan, uint
     return NULL;
 }
 
-static void find_eosin_extras(struct trace *trace)
-{
-    const struct node *checksum = node_member(trace->header_root, "checksum");
-    if (is_plain_integer(checksum) && checksum->format.bits == 32 && checksum->alignment >= 8)
-        trace->checksum = checksum;
-
-    const struct node *threads = node_member(trace->header_root, "threads");
-    if (!threads || threads->type->kind != TYPE_ARRAY ||
-        threads->children->type->kind != TYPE_STRUCT)
-        return;
-    trace->thread_vtid = node_member(threads->children, "vtid");
-    if (!is_plain_integer(trace->thread_vtid))
-        return;
-    trace->threads = threads;
-    for (int fact = 0; fact < THREAD_FACT_COUNT; fact++)
-        trace->thread_facts[fact] = node_member(threads->children, thread_fact_names[fact]);
-}
-
 static int compile_packet_header(struct trace *trace, struct error *error)
 {
     const struct schema *schema = trace->schema;
@@ -263,8 +245,8 @@ static int compile_packet_header(struct trace *trace, struct error *error)
     if (is_plain_integer(magic) && magic->format.bits == 32 && !magic->is_conditional &&
         magic->mark == 0 && magic->offset == 0)
         trace->magic = magic;
-    if (env_is(schema, "tracer_name", "eosin"))
-        find_eosin_extras(trace);
+    trace->has_trailers =
+        env_is(schema, "tracer_name", "eosin") && env_integer(schema, "eosin_format") > 0;
     trace->loss_is_upper_bound = env_integer(schema, "eosin_loss_is_upper_bound") != 0;
 
     bool lttng = env_is(schema, "tracer_name", "lttng-ust") ||

@@ -74,8 +74,7 @@ struct trace {
     uint32_t most_body_marks, most_packet_marks;
 
     const struct node *magic; /* if every packet begins with it */
-    /* These are in Eosin's own traces only. */
-    const struct node *checksum, *threads, *thread_vtid, *thread_facts[THREAD_FACT_COUNT];
+    bool has_trailers;        /* see ctf/trailer.h */
     bool loss_is_upper_bound;
     int64_t end_time_error; /* by how many ns an event may follow the end of its packet */
 };

@@ -112,19 +112,45 @@ int window_find_zero_tail(struct window *window, uint64_t *offset, struct error 
     return 0;
 }
 
-int window_checksum(struct window *window, uint64_t begin, uint64_t end, uint32_t *checksum,
-                    struct error *error)
+/* It asks for the checksum's own bytes too, so that the window need not slide for them. */
+static int sum_packet(struct window *window, uint64_t begin, uint64_t end, uint32_t *checksum,
+                      struct error *error)
 {
     *checksum = 0;
-    while (begin < end) {
+    for (end -= sizeof(*checksum); begin < end;) {
         struct window_bytes part;
         size_t size = (size_t)least(end - begin, (uint64_t)window->usual_size * CHECKED_AT_ONCE);
-        if (window_read(window, begin, size, &part, error) < 0)
+        if (window_read(window, begin, size + sizeof(*checksum), &part, error) < 0)
             return -1;
         *checksum = crc32c(*checksum, part.bytes, size);
         begin += size;
     }
     return 0;
+}
+
+enum packet_verdict window_trailer(struct window *window, struct packet *packet, uint64_t offset,
+                                   struct error *error)
+{
+    const size_t footer_size = sizeof(struct packet_footer);
+    uint64_t size = packet->packet_bits / 8, padding = size - (packet->content_bits + 7) / 8;
+    struct window_bytes tail;
+    uint32_t checksum;
+    if (size < footer_size)
+        return PACKET_GOOD;
+    size_t tail_size = padding < footer_size ? footer_size : (size_t)least(padding, HEAD_MAX_BYTES);
+    if (sum_packet(window, offset, offset + size, &checksum, error) < 0 ||
+        window_read(window, offset + size - tail_size, tail_size, &tail, error) < 0)
+        return PACKET_FAILED;
+
+    struct packet_footer footer = packet_read_footer(packet, tail.bytes + tail_size - footer_size);
+    /* Another tool that rewrites a trace keeps its env, but not its trailers. */
+    if (footer.magic != TRAILER_MAGIC && padding < footer_size)
+        return PACKET_GOOD;
+    if (footer.magic == TRAILER_MAGIC && footer.checksum == checksum)
+        return packet_set_threads(packet, tail.bytes, tail_size - footer_size, error);
+    error_fill(error, ERROR_DAMAGED, 0,
+               "a packet's checksum does not match its contents, so its events are left out");
+    return PACKET_DAMAGED;
 }
 
 enum packet_verdict window_packet(struct window *window, const struct trace *trace, uint64_t offset,

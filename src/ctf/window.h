@@ -37,8 +37,9 @@ int window_read(struct window *window, uint64_t offset, size_t wanted, struct wi
 /* Gives the offset from which the file holds nothing but zeros. */
 int window_find_zero_tail(struct window *window, uint64_t *offset, struct error *error);
 
-int window_checksum(struct window *window, uint64_t begin, uint64_t end, uint32_t *checksum,
-                    struct error *error);
+/* Verifies the checksum of a whole packet of Eosin's, and gives the packet its list of threads. */
+enum packet_verdict window_trailer(struct window *window, struct packet *packet, uint64_t offset,
+                                   struct error *error);
 
 /* As packet_open(). PACKET_SHORT means that the file ends inside the head. */
 enum packet_verdict window_packet(struct window *window, const struct trace *trace, uint64_t offset,

@@ -44,15 +44,13 @@ def crc32c(data):
 
 
 def metadata(tracer="test", env="", events=""):
-    """Describes what packet() and tick() write. Eosin's packets have a checksum and threads."""
-    extras = """u32 checksum; u32 thread_count;
-        struct { u32 vtid; u32 vpid; u64 pid_ns; string procname; string hostname; }
-            threads[thread_count];""" if tracer == "eosin" else ""
+    """Describes what packet() and tick() write."""
+    env += "eosin_format = 1;" if tracer == "eosin" else ""
     return f"""{TYPES}
 trace {{
     major = 1; minor = 8; byte_order = le; uuid = "00010203-0405-0607-0809-0a0b0c0d0e0f";
     packet.header := struct {{
-        u32 magic; u8 uuid[16]; u32 stream_id; u64 stream_instance_id; {extras}
+        u32 magic; u8 uuid[16]; u32 stream_id; u64 stream_instance_id;
     }};
 }};
 env {{ tracer_name = "{tracer}"; hostname = "box"; {env} }};
@@ -95,16 +93,15 @@ CONTENT_SIZE_AT, PACKET_SIZE_AT = 48, 56
 
 
 def packet(events, begin, end, sequence=0, discarded=0, instance=0, padding=0, threads=None):
-    """With threads, it is laid out as Eosin's."""
-    start = struct.pack("<I16sIQ", MAGIC, UUID, 0, instance)
-    listed = b"" if threads is None else struct.pack("<I", len(threads)) + b"".join(
-        struct.pack("<IIQ", *thread[:3]) + f"{thread.procname}\0{thread.hostname}\0".encode()
-        for thread in threads)
+    """With threads, it has Eosin's trailer, which ends in a checksum."""
     body = b"".join(events)
-    size = HEAD_SIZE + len(body) + (len(listed) + 4 if listed else 0)
-    rest = listed + struct.pack("<6Q", begin, end, 8 * size, 8 * (size + padding), sequence,
-                                discarded) + body + bytes(padding)
-    return start + (struct.pack("<I", crc32c(rest)) if listed else b"") + rest
+    trailer = bytes(padding) if threads is None else b"".join(
+        struct.pack("<IIQ", *thread[:3]) + f"{thread.procname}\0{thread.hostname}\0".encode()
+        for thread in threads) + struct.pack("<I4sI", len(threads), b"EOSN", 0)
+    content = HEAD_SIZE + len(body)
+    whole = struct.pack("<I16sIQ6Q", MAGIC, UUID, 0, instance, begin, end, 8 * content,
+                        8 * (content + len(trailer)), sequence, discarded) + body + trailer
+    return whole if threads is None else whole[:-4] + struct.pack("<I", crc32c(whole[:-4]))
 
 
 def ten_ticks(sequence, **options):

@@ -10,7 +10,8 @@ import pytest
 
 from conftest import EOSIN
 from handmade import (CONTENT_SIZE_AT, EPOCH_NS, HEAD_SIZE, MAIN, PACKET_SIZE_AT, TICK_SIZE, TYPES,
-                      bare, event, metadata, numbers, packet, ten_ticks, tick, write_trace)
+                      bare, event, metadata, numbers, packet, printed, ten_ticks, tick,
+                      write_trace)
 
 PACKET = len(ten_ticks(0))
 THREE_PACKETS = b"".join(map(ten_ticks, range(3)))
@@ -41,8 +42,14 @@ def test_a_cut_file_gives_every_whole_event_and_names_the_place(read, tmp_path, 
 
 
 def test_a_torn_packet_of_eosins_gives_its_events_though_they_cannot_be_checked(read):
-    whole = ten_ticks(0, threads=[MAIN]) + ten_ticks(1, threads=[MAIN])
-    assert numbers(read(whole[:-TICK_SIZE - 1], 3, metadata("eosin"))) == ALL[:18]
+    torn = ten_ticks(1, threads=[MAIN])[:HEAD_SIZE + 9 * TICK_SIZE - 1]
+    done = read(ten_ticks(0, threads=[MAIN]) + torn, 3, metadata("eosin"))
+    assert numbers(done) == ALL[:18]
+    assert printed(done)[-1]["context"]["procname"] == "main"
+
+
+def test_a_trace_of_eosins_that_another_tool_rewrote_needs_no_checksums(read):
+    assert numbers(read(THREE_PACKETS, 0, metadata("eosin"))) == ALL
 
 
 @pytest.mark.parametrize("zeros", [1, 7, 300_000])
@@ -109,10 +116,10 @@ def test_any_flipped_bit_in_a_packet_of_eosins_is_caught(read):
     packets = [ten_ticks(sequence, threads=[MAIN]) for sequence in range(3)]
     size, whole = len(packets[0]), b"".join(packets)
     assert numbers(read(whole, 0, metadata("eosin"))) == ALL
-    for offset in range(size + 32, 2 * size, 5):
+    for offset in range(size, 2 * size):
         flipped = patched(whole, offset, bytes([whole[offset] ^ 1 << offset % 8]))
         assert numbers(read(flipped, 3, metadata("eosin"))) in (WITHOUT_SECOND, ALL), offset
-    payload_flipped = patched(whole, 2 * size - 1, b"\x01")
+    payload_flipped = patched(whole, size + PACKET - 1, b"\x01")
     assert "checksum" in read(payload_flipped, 3, metadata("eosin")).stderr
 
 
