@@ -62,7 +62,8 @@ static int build(struct compiler *compiler, struct node *node);
 static int build_children(struct compiler *compiler, struct node *node)
 {
     const struct field_type *type = node->type;
-    size_t count = type->element ? 1 : type->members.count;
+    const struct field_type *element = type->element;
+    size_t count = element ? 1 : type->members.count;
     if ((compiler->planner->node_count += count) > PLAN_MAX_NODES)
         return error_fail(compiler->error, "the trace has more than the limit of %d fields",
                           PLAN_MAX_NODES);
@@ -72,10 +73,10 @@ static int build_children(struct compiler *compiler, struct node *node)
     node->child_count = (uint32_t)count;
 
     for (size_t i = 0; i < count; i++) {
-        const struct type_member *member = type->element ? NULL : &type->members.items[i];
+        const struct type_member *member = element ? NULL : &type->members.items[i];
         struct node *child = &node->children[i];
         *child = (struct node){
-            .type = member ? member->type : type->element,
+            .type = element ? element : member->type,
             .member = member,
             .name = member ? member->name : "",
             .parent = node,

@@ -62,7 +62,7 @@ static int fill(struct window *window, size_t size, struct error *error)
 static int slide(struct window *window, uint64_t offset, size_t size, struct error *error)
 {
     size_t kept = 0;
-    if (offset >= window->offset && offset < window->offset + window->size) {
+    if (window->buffer && offset >= window->offset && offset < window->offset + window->size) {
         kept = (size_t)(window->offset + window->size - offset);
         memmove(window->buffer, window->buffer + window->size - kept, kept);
     }
