@@ -37,11 +37,11 @@ static void add_saturating(uint64_t *total, uint64_t count)
         *total = UINT64_MAX;
 }
 
-static bool add_notice(struct summary *summary, const struct notice *notice)
+int summary_add_notice(struct summary *summary, const struct notice *notice, struct error *error)
 {
     summary->damage += notice->kind == NOTICE_DAMAGE;
     if (!notice->is_loss)
-        return true;
+        return 0;
     summary->loss_count++;
     summary->uncounted_losses += !notice->count;
     summary->discarded_is_upper_bound |= notice->is_upper_bound;
@@ -50,7 +50,9 @@ static bool add_notice(struct summary *summary, const struct notice *notice)
                    notice->count);
     struct notice listed = *notice;
     listed.message = NULL;
-    return summary->losses.count == SUMMARY_MAX_LOSSES || array_push(&summary->losses, listed);
+    if (summary->losses.count < SUMMARY_MAX_LOSSES && !array_push(&summary->losses, listed))
+        return error_no_memory(error);
+    return 0;
 }
 
 static void double_slices(struct summary *summary)
@@ -61,41 +63,55 @@ static void double_slices(struct summary *summary)
     summary->slice_shift++;
 }
 
-static inline void add_time(struct summary *summary, int64_t time)
+static size_t slice_of(const struct summary *summary, int64_t time)
 {
-    if (__builtin_expect(time < summary->first, 0)) {
-        if (!summary_has_time(summary))
-            summary->origin = time;
-        summary->first = time;
-    }
-    if (time > summary->last)
-        summary->last = time;
     uint64_t since = time > summary->origin ? (uint64_t)time - (uint64_t)summary->origin : 0;
-    while (__builtin_expect(since >> summary->slice_shift >= SUMMARY_SLICES, 0))
-        double_slices(summary);
-    summary->slices[since >> summary->slice_shift]++;
+    since >>= summary->slice_shift;
+    return since < SUMMARY_SLICES ? (size_t)since : SUMMARY_SLICES;
 }
 
-int summary_add(struct summary *summary, const struct item *item, struct error *error)
+static void add_times(struct summary *summary, const struct event *events, size_t count)
 {
-    const struct event *event = item->event;
-    if (!event)
-        return add_notice(summary, item->notice) ? 0 : error_no_memory(error);
-    if (event->class->replayed) {
-        summary->replayed++;
-        return 0;
-    }
-    struct summary_class *class = &summary->classes[event->class->index];
-    if (__builtin_expect(!class->events++, 0)) {
-        class->class = event->class;
-        thread_fields_find(&class->thread, event->class);
-        if (!array_push(&summary->seen, class))
+    if (!count || !events->class->has_time)
+        return;
+    int64_t first = events[0].time, last = events[count - 1].time;
+    if (!summary_has_time(summary))
+        summary->origin = first;
+    summary->first = first < summary->first ? first : summary->first;
+    summary->last = last > summary->last ? last : summary->last;
+    while (slice_of(summary, last) == SUMMARY_SLICES)
+        double_slices(summary);
+
+    if (slice_of(summary, first) == slice_of(summary, last))
+        summary->slices[slice_of(summary, first)] += count;
+    else
+        for (size_t i = 0; i < count; i++)
+            summary->slices[slice_of(summary, events[i].time)]++;
+}
+
+int summary_add_events(struct summary *summary, const struct event *events, size_t count,
+                       struct error *error)
+{
+    const struct event *untimed = events, *end = events + count;
+    for (const struct event *event = events; event < end; event++) {
+        if (event->class->replayed) {
+            summary->replayed++;
+            add_times(summary, untimed, (size_t)(event - untimed));
+            untimed = event + 1;
+            continue;
+        }
+        struct summary_class *class = &summary->classes[event->class->index];
+        if (__builtin_expect(!class->events++, 0)) {
+            class->class = event->class;
+            thread_fields_find(&class->thread, event->class);
+            if (!array_push(&summary->seen, class))
+                return error_no_memory(error);
+        }
+        if (class->thread.is_known &&
+            !summary_threads_count(&summary->threads, &class->thread, event))
             return error_no_memory(error);
     }
-    if (event->class->has_time)
-        add_time(summary, event->time);
-    if (class->thread.is_known && !summary_threads_count(&summary->threads, &class->thread, event))
-        return error_no_memory(error);
+    add_times(summary, untimed, (size_t)(end - untimed));
     return 0;
 }
 

@@ -56,7 +56,10 @@ struct summary {
 int summary_create(struct summary **out, const struct cursor *cursor, struct error *error);
 void summary_destroy(struct summary *summary);
 
-int summary_add(struct summary *summary, const struct item *item, struct error *error);
+/* The events are of one packet, and in order of time. */
+int summary_add_events(struct summary *summary, const struct event *events, size_t count,
+                       struct error *error);
+int summary_add_notice(struct summary *summary, const struct notice *notice, struct error *error);
 int summary_finish(struct summary *summary, struct error *error);
 
 static inline bool summary_has_time(const struct summary *summary)

@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "ctf/packet.h"
-
 /* LTTng's name in a namespace or outside it; else perf's, which is in the payload. */
 static bool find_id(struct field *field, const struct event_class *class, const char *name)
 {
@@ -106,9 +104,9 @@ static bool make_room(struct summary_threads *threads)
     return true;
 }
 
-__attribute__((noinline)) static bool count_slowly(struct summary_threads *threads,
-                                                   const struct thread_fields *fields,
-                                                   const struct event *event, uint64_t id)
+bool summary_threads_count_slowly(struct summary_threads *threads,
+                                  const struct thread_fields *fields, const struct event *event,
+                                  uint64_t id)
 {
     struct summary_thread thread;
     bool is_full = threads->list.count == SUMMARY_MAX_THREADS;
@@ -126,20 +124,8 @@ __attribute__((noinline)) static bool count_slowly(struct summary_threads *threa
     struct summary_thread *known = &threads->list.items[*slot - 1];
     thread.events = known->events + 1;
     *known = thread;
-    threads->recent[(id + 67 * event->packet->stream) % COUNT_OF(threads->recent)] =
+    *summary_threads_recent(threads, event, id) =
         (struct recent_thread){event->packet->number, id, *slot - 1};
-    return true;
-}
-
-bool summary_threads_count(struct summary_threads *threads, const struct thread_fields *fields,
-                           const struct event *event)
-{
-    uint64_t id = (uint64_t)read_id(&fields->id, event, NO_ID);
-    const struct recent_thread *recent =
-        &threads->recent[(id + 67 * event->packet->stream) % COUNT_OF(threads->recent)];
-    if (recent->packet != event->packet->number || recent->id != id)
-        return count_slowly(threads, fields, event, id);
-    threads->list.items[recent->index].events++;
     return true;
 }
 

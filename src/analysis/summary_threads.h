@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ctf/cursor.h"
+#include "ctf/packet.h"
 
 enum {
     SUMMARY_MAX_THREADS = 1 << 18,
@@ -41,10 +42,31 @@ struct summary_threads {
 void thread_fields_find(struct thread_fields *fields, const struct event_class *class);
 
 /* These return false if memory is short. */
-bool summary_threads_count(struct summary_threads *threads, const struct thread_fields *fields,
-                           const struct event *event);
+bool summary_threads_count_slowly(struct summary_threads *threads,
+                                  const struct thread_fields *fields, const struct event *event,
+                                  uint64_t id);
 bool summary_threads_add_host(struct summary_threads *threads, const char *name, size_t length,
                               const char **host);
+
+static inline struct recent_thread *summary_threads_recent(struct summary_threads *threads,
+                                                           const struct event *event, uint64_t id)
+{
+    return &threads->recent[(id + 67 * event->packet->stream) % COUNT_OF(threads->recent)];
+}
+
+static inline bool summary_threads_count(struct summary_threads *threads,
+                                         const struct thread_fields *fields,
+                                         const struct event *event)
+{
+    struct value id = {0};
+    field_read(&fields->id, event, &id);
+    const struct recent_thread *recent =
+        summary_threads_recent(threads, event, id.unsigned_integer);
+    if (recent->packet != event->packet->number || recent->id != id.unsigned_integer)
+        return summary_threads_count_slowly(threads, fields, event, id.unsigned_integer);
+    threads->list.items[recent->index].events++;
+    return true;
+}
 
 /* Ends the counting, and sorts the list by host, namespace, process and thread. */
 void summary_threads_sort(struct summary_threads *threads);

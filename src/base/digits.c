@@ -16,6 +16,19 @@ char *digits_hexadecimal(char *out, uint64_t number)
     return out;
 }
 
+static char *put_decimal(char *out, double sign, uint32_t whole, uint32_t billionths)
+{
+    *out = '-';
+    out = digits_unsigned(out + (signbit(sign) != 0), whole);
+    if (!billionths)
+        return out;
+    *out = '.';
+    out = digits_nine(out + 1, billionths);
+    while (out[-1] == '0')
+        out--;
+    return out;
+}
+
 /* Leaves to printf() what needs an exponent, and what is too near a tie to round with a double. */
 char *digits_real(char *out, double number)
 {
@@ -30,14 +43,20 @@ char *digits_real(char *out, double number)
     if (size != 0 && (!rounded || rounded != (uint32_t)(scaled + 0.5 - 1e-6)))
         return out + snprintf(out, DIGITS_MAX, "%g", number);
 
-    *out = '-';
-    out = digits_unsigned(out + (signbit(number) != 0), rounded / scales[decimals]);
-    uint32_t fraction = rounded % scales[decimals];
-    if (!fraction)
-        return out;
-    *out = '.';
-    out = digits_nine(out + 1, fraction * scales[9 - decimals]);
-    while (out[-1] == '0')
-        out--;
-    return out;
+    return put_decimal(out, number, rounded / scales[decimals],
+                       rounded % scales[decimals] * scales[9 - decimals]);
+}
+
+/* Division rounds correctly, so a quotient that equals the number is what a reader will get. */
+char *digits_short_real(char *out, double number)
+{
+    double size = fabs(number);
+    if (!(size >= 1e-4 && size < 1e9))
+        return NULL;
+    uint64_t millionths = (uint64_t)(size * 1e6 + 0.25);
+    double read_back = (double)millionths / 1e6;
+    if (read_back != size)
+        return NULL;
+    return put_decimal(out, number, (uint32_t)(millionths / 1000000),
+                       (uint32_t)(millionths % 1000000) * 1000);
 }

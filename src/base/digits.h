@@ -13,6 +13,8 @@ enum {
 char *digits_hexadecimal(char *out, uint64_t number);
 /* As "%g". */
 char *digits_real(char *out, double number);
+/* As "%.15g", for a number that six decimals give exactly, such as a price. Else returns NULL. */
+char *digits_short_real(char *out, double number);
 /* The part of digits_unsigned() for more than eight digits. */
 char *digits_large(char *out, uint64_t number);
 

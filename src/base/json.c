@@ -14,11 +14,13 @@ static bool is_plain(unsigned char byte)
 
 static void add_quoted(struct text *out, const char *bytes, size_t length)
 {
+    char *room = text_room(out, length + 1);
+    if (!room)
+        return;
     size_t plain = 0;
-    while (plain < length && is_plain((unsigned char)bytes[plain]))
-        plain++;
-    text_add_char(out, '"');
-    text_add_bytes(out, bytes, plain);
+    for (*room++ = '"'; plain < length && is_plain((unsigned char)bytes[plain]); plain++)
+        room[plain] = bytes[plain];
+    out->length += 1 + plain;
     for (size_t i = plain; i < length; i++) {
         unsigned char byte = (unsigned char)bytes[i];
         if (byte == '"' || byte == '\\') {
@@ -106,7 +108,11 @@ void json_real(struct json *json, const char *key, double value)
         json_string(json, key, isnan(value) ? "nan" : infinity);
         return;
     }
-    char digits[32];
+    char digits[DIGITS_MAX], *end = digits_short_real(digits, value);
+    if (end) {
+        text_add_bytes(begin_value(json, key), digits, (size_t)(end - digits));
+        return;
+    }
     for (int precision = 15; precision <= 17; precision++) {
         snprintf(digits, sizeof(digits), "%.*g", precision, value);
         if (strtod(digits, NULL) == value)

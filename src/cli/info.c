@@ -6,9 +6,13 @@ static int summarise(struct reading *reading, struct summary *summary, struct er
 {
     struct item item;
     int result;
-    while ((result = reading_next(reading, &item, error)) > 0)
-        if (summary_add(summary, &item, error) < 0)
-            return -1;
+    while ((result = reading_next(reading, &item, error)) > 0) {
+        result = item.event ? summary_add_events(summary, item.event,
+                                                 1 + reading_take_following(reading), error)
+                            : summary_add_notice(summary, item.notice, error);
+        if (result < 0)
+            break;
+    }
     return result < 0 ? -1 : summary_finish(summary, error);
 }
 

@@ -174,6 +174,13 @@ int reading_examine(struct reading *reading, int result, struct item *item, stru
     return result;
 }
 
+size_t reading_take_following(struct reading *reading)
+{
+    size_t count = reading->filter ? 0 : cursor_take_following(reading->cursor);
+    reading->until_progress -= count < reading->until_progress ? (unsigned)count : 0;
+    return count;
+}
+
 int reading_wait(struct reading *reading, struct error *error)
 {
     size_t classes = cursor_class_count(reading->cursor);

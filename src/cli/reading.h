@@ -54,6 +54,9 @@ static inline int reading_next(struct reading *reading, struct item *item, struc
     return reading_examine(reading, result, item, error);
 }
 
+/* As cursor_take_following(); 0 where the options choose among events. */
+size_t reading_take_following(struct reading *reading);
+
 /* Makes way for a message on standard error. */
 int reading_interrupt(struct reading *reading, struct error *error);
 

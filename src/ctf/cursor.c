@@ -240,6 +240,17 @@ int cursor_next(struct cursor *cursor, struct item *item, struct error *error)
     return 0;
 }
 
+size_t cursor_take_following(struct cursor *cursor)
+{
+    struct stream *stream = cursor->heap.items[0].stream;
+    const struct event *given = stream->event, *last = stream->events_end - 1;
+    while (last->time > cursor->end)
+        last--;
+    stream->event = last;
+    stream->time = last->time;
+    return (size_t)(last - given);
+}
+
 bool cursor_is_past_range(const struct cursor *cursor)
 {
     return cursor->is_past_range;

@@ -54,6 +54,12 @@ void cursor_set_range(struct cursor *cursor, int64_t begin, int64_t end);
 int cursor_next(struct cursor *cursor, struct item *item, struct error *error);
 
 /*
+ * For an analysis to which the order between streams does not matter. The event that was just given
+ * is followed in memory by more of its packet: this passes over them, and returns their number.
+ */
+size_t cursor_take_following(struct cursor *cursor);
+
+/*
  * For traces that are still being written. What is incomplete is then not damage, but is left for
  * later: after cursor_next() has returned 0, cursor_refresh() takes in what has been written since,
  * which may include new classes. Events are in order of time only between two refreshes.

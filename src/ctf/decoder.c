@@ -98,6 +98,7 @@ locate_any_body(struct event *event, const struct layout *body, uint32_t start)
 struct front {
     uint64_t position, cycles;
     uint32_t *marks;
+    const struct header_form *form; /* of the last event, if all of it had fixed places */
 };
 
 static inline enum record_fault find_event(struct decoder *decoder, const struct stream_plan *plan,
@@ -142,12 +143,50 @@ static inline enum record_fault find_event(struct decoder *decoder, const struct
         if (fault != RECORD_WHOLE)
             return fault;
         end = event->record.end;
+        form = NULL;
     }
     event->class = &class->class;
     event->cycles = cycles;
     event->time = stream_plan_time(plan, cycles);
-    *front = (struct front){origin + end, cycles, front->marks + body->mark_count};
+    *front = (struct front){origin + end, cycles, front->marks + body->mark_count, form};
     return origin + end == position ? RECORD_EMPTY : RECORD_WHOLE;
+}
+
+/*
+ * Takes the events that follow `last` with the same class and form, and returns the new last. Their
+ * size is then known before their headers are read, so the processor works on several at once.
+ */
+static inline struct event *find_repeats(struct decoder *decoder, const struct stream_plan *plan,
+                                         struct front *front, struct event *last, uint64_t stop)
+{
+    const struct header_form *form = front->form;
+    const struct event model = *last;
+    const uint32_t bits = model.record.end;
+    const uint8_t *bytes = model.record.bytes;
+    const uint64_t selector = read_number(bytes, &plan->selector),
+                   id = read_number(bytes, &form->id);
+    if (bits & (7 | (plan->event_header.alignment - 1) | (model.class->plan->body.alignment - 1)))
+        return last;
+
+    for (; last < &decoder->events[DECODER_BATCH - 1] && front->position < stop &&
+           front->position + bits <= decoder->limit;
+         front->position += bits) {
+        bytes += bits / 8;
+        if (read_number(bytes, &form->id) != id || read_number(bytes, &plan->selector) != selector)
+            break;
+        uint64_t cycles = unwrap(front->cycles, read_number(bytes, &form->time), form->time.mask);
+        if (cycles < front->cycles)
+            break;
+        front->cycles = cycles;
+        *++last = (struct event){
+            model.class,
+            stream_plan_time(plan, cycles),
+            cycles,
+            model.packet,
+            {bytes, model.record.marks, bits, (uint32_t)front->position},
+        };
+    }
+    return last;
 }
 
 enum record_fault decoder_next(struct decoder *decoder, uint64_t stop)
@@ -161,6 +200,8 @@ enum record_fault decoder_next(struct decoder *decoder, uint64_t stop)
         fault = find_event(decoder, plan, &front, event);
         if (fault != RECORD_WHOLE || event->time < time)
             break;
+        if (front.form && event > decoder->events && event->class == event[-1].class)
+            event = find_repeats(decoder, plan, &front, event, stop);
         decoder->position = front.position;
         decoder->cycles = front.cycles;
         time = event->time;

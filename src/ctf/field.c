@@ -8,8 +8,7 @@
 enum access {
     ACCESS_NONE,
     ACCESS_NODE,
-    ACCESS_THREAD, /* `offset` is the thread_fact */
-    ACCESS_CONSTANT,
+    ACCESS_FACT, /* `offset` is the thread_fact */
 };
 
 static enum value_kind kind_of(const struct field_type *type)
@@ -71,15 +70,9 @@ static const struct node *follow_path(struct field *field, const struct node *ro
     return node && !*path ? node : NULL;
 }
 
-static const struct value *env_hostname(const struct event_class *class)
-{
-    const struct value *hostname = schema_env(class->schema, "hostname");
-    return hostname && hostname->kind == VALUE_STRING ? hostname : NULL;
-}
-
 static bool has_fact(const struct event_class *class, int fact)
 {
-    return class->plan->vtid || (fact == THREAD_HOSTNAME && env_hostname(class));
+    return class->plan->implied_facts & 1U << fact;
 }
 
 static bool find_fact(struct field *field, const struct event_class *class, const char *name)
@@ -91,12 +84,8 @@ static bool find_fact(struct field *field, const struct event_class *class, cons
         if (strcmp(name, thread_fact_names[fact]) != 0 || !has_fact(class, fact))
             continue;
         const struct field_type *type = fact < THREAD_PROCNAME ? &integer : &string;
-        if (class->plan->vtid)
-            *field = (struct field){type, kind_of(type), .access = ACCESS_THREAD,
-                                    .offset = (uint32_t)fact, .node = class->plan->vtid};
-        else
-            *field = (struct field){&string, VALUE_STRING, .access = ACCESS_CONSTANT,
-                                    .constant = env_hostname(class)};
+        *field =
+            (struct field){type, kind_of(type), .access = ACCESS_FACT, .offset = (uint32_t)fact};
         return true;
     }
     return false;
@@ -144,12 +133,6 @@ static bool reach(const struct view *view, const struct node *node, const uint32
            (!node_is_choice(parent) || node_option(view, parent) == node);
 }
 
-static uint64_t read_plain(const struct event *event, const struct node *node)
-{
-    return read_bits(event->record.bytes, event->record.marks[node->mark] + node->offset,
-                     node->format);
-}
-
 void field_read_any(const struct field *field, const struct event *event, struct value *value)
 {
     value->kind = VALUE_ABSENT;
@@ -157,15 +140,8 @@ void field_read_any(const struct field *field, const struct event *event, struct
         struct view view = event_view(event, field->node->region);
         if (reach(&view, field->node, field->subscripts + field->subscript_count))
             node_value(&view, field->node, value);
-    } else if (field->access == ACCESS_THREAD) {
-        const struct packet_thread *thread =
-            packet_thread(event->packet, read_plain(event, field->node));
-        if (thread)
-            *value = thread->facts[field->offset];
-        else if (field->offset == THREAD_HOSTNAME && env_hostname(event->class))
-            *value = *env_hostname(event->class);
-    } else if (field->access == ACCESS_CONSTANT) {
-        *value = *field->constant;
+    } else if (field->access == ACCESS_FACT) {
+        event_fact(event, (enum thread_fact)field->offset, value);
     }
 }
 
@@ -187,8 +163,7 @@ const char *field_name_at(const struct event_class *class, unsigned scopes, size
             if (!node_is_bookkeeping(&root->children[i]) && index-- == 0)
                 return root->children[i].name;
         for (int fact = 0; scope == SCOPE_STREAM_CONTEXT && fact < THREAD_FACT_COUNT; fact++)
-            if (has_fact(class, fact) && !node_member(root, thread_fact_names[fact]) &&
-                index-- == 0)
+            if (has_fact(class, fact) && index-- == 0)
                 return thread_fact_names[fact];
     }
     return NULL;

@@ -38,10 +38,7 @@ struct field {
     struct number_format format; /* of a plain integer that every event has in its body */
     uint8_t access, subscript_count;
     uint32_t mark, offset;
-    union {
-        const struct node *node;
-        const struct value *constant;
-    };
+    const struct node *node;
     uint32_t subscripts[FIELD_MAX_SUBSCRIPTS];
 };
 

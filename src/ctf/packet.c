@@ -260,10 +260,17 @@ static bool index_threads(struct packet *packet)
     return true;
 }
 
-const struct packet_thread *packet_thread(struct packet *packet, uint64_t vtid)
+void event_fact(const struct event *event, enum thread_fact fact, struct value *value)
 {
-    if (!packet->threads && !index_threads(packet))
-        return NULL;
-    uint32_t slot = *find_slot(packet, vtid);
-    return slot ? &packet->threads[slot - 1] : NULL;
+    const struct class_plan *plan = event->class->plan;
+    struct packet *packet = event->packet;
+    uint32_t slot = 0;
+    if (plan->vtid && (packet->threads || index_threads(packet)))
+        slot = *find_slot(packet, node_bits(&(struct view){event->record}, plan->vtid));
+    if (slot)
+        *value = packet->threads[slot - 1].facts[fact];
+    else if (fact == THREAD_HOSTNAME && plan->trace->hostname)
+        *value = *plan->trace->hostname;
+    else
+        value->kind = VALUE_ABSENT;
 }

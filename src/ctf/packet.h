@@ -52,5 +52,5 @@ struct packet_footer packet_read_footer(const struct packet *packet, const uint8
 /* Copies what lies between the content and the footer. */
 int packet_set_threads(struct packet *packet, const void *list, size_t size, struct error *error);
 
-/* Returns what the trailer says of this thread, or NULL. */
-const struct packet_thread *packet_thread(struct packet *packet, uint64_t vtid);
+/* Gives what the trailer says of the event's thread. Failing that, the env has the hostname. */
+void event_fact(const struct event *event, enum thread_fact fact, struct value *value);

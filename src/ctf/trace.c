@@ -149,6 +149,20 @@ static int64_t env_integer(const struct schema *schema, const char *name)
     return value && value->kind != VALUE_STRING ? value->signed_integer : 0;
 }
 
+static void find_implied_facts(struct class_plan *plan)
+{
+    const struct node *vtid = node_member(plan->roots[SCOPE_STREAM_CONTEXT], "vtid");
+    plan->vtid = plan->trace->has_trailers && is_plain_integer(vtid) ? vtid : NULL;
+    for (int fact = 0; fact < THREAD_FACT_COUNT; fact++) {
+        const char *name = thread_fact_names[fact];
+        if ((plan->vtid || (fact == THREAD_HOSTNAME && plan->trace->hostname)) &&
+            !node_member(plan->roots[SCOPE_PACKET_CONTEXT], name) &&
+            !node_member(plan->roots[SCOPE_STREAM_CONTEXT], name) &&
+            !node_member(plan->roots[SCOPE_EVENT_CONTEXT], name))
+            plan->implied_facts |= 1U << fact;
+    }
+}
+
 static int compile_class(struct trace *trace, struct class_plan *plan, struct error *error)
 {
     const struct schema_event *event = plan->class.declaration;
@@ -167,9 +181,8 @@ static int compile_class(struct trace *trace, struct class_plan *plan, struct er
     if (plan->body.mark_count > trace->most_body_marks)
         trace->most_body_marks = plan->body.mark_count;
 
-    const struct node *vtid = node_member(plan->roots[SCOPE_STREAM_CONTEXT], "vtid");
-    plan->vtid = trace->has_trailers && is_plain_integer(vtid) ? vtid : NULL;
     plan->trace = trace;
+    find_implied_facts(plan);
     plan->class.has_time = stream->clock != NULL;
     plan->class.clock_offset = stream->clock_offset;
     plan->class.replayed = env_is(trace->schema, "tracer_name", "eosin") &&
@@ -247,6 +260,7 @@ static int compile_packet_header(struct trace *trace, struct error *error)
         trace->magic = magic;
     trace->has_trailers =
         env_is(schema, "tracer_name", "eosin") && env_integer(schema, "eosin_format") > 0;
+    trace->hostname = schema_env_string(schema, "hostname") ? schema_env(schema, "hostname") : NULL;
     trace->loss_is_upper_bound = env_integer(schema, "eosin_loss_is_upper_bound") != 0;
 
     bool lttng = env_is(schema, "tracer_name", "lttng-ust") ||

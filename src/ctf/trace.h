@@ -40,6 +40,7 @@ struct class_plan {
     const struct trace *trace;
     const struct node *roots[SCOPE_COUNT];
     const struct node *vtid; /* the key to the packet's threads; NULL if it lists none */
+    unsigned implied_facts;  /* a bit for each thread_fact that is known, and is not a context */
 };
 
 struct stream_plan {
@@ -73,8 +74,9 @@ struct trace {
     struct class_plan *classes;  /* likewise */
     uint32_t most_body_marks, most_packet_marks;
 
-    const struct node *magic; /* if every packet begins with it */
-    bool has_trailers;        /* see ctf/trailer.h */
+    const struct node *magic;     /* if every packet begins with it */
+    bool has_trailers;            /* see ctf/trailer.h */
+    const struct value *hostname; /* from the env, or NULL */
     bool loss_is_upper_bound;
     int64_t end_time_error; /* by how many ns an event may follow the end of its packet */
 };

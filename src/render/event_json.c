@@ -1,6 +1,5 @@
 #include "render/event_json.h"
 
-#include "ctf/field.h"
 #include "ctf/packet.h"
 
 static void write_node(struct json *json, const char *key, const struct view *view,
@@ -86,16 +85,11 @@ void event_json_context(struct json *json, const char *key, const struct event *
     write_context(json, event, SCOPE_STREAM_CONTEXT);
     write_context(json, event, SCOPE_EVENT_CONTEXT);
     for (int fact = 0; fact < THREAD_FACT_COUNT; fact++) {
-        const char *name = thread_fact_names[fact];
-        struct field field;
         struct value value;
-        if ((!event->class->plan->vtid && fact != THREAD_HOSTNAME) ||
-            is_hidden(event, SCOPE_PACKET_CONTEXT, name) ||
-            node_member(event->class->plan->roots[SCOPE_PACKET_CONTEXT], name) ||
-            !field_find(&field, event->class, name, IN_STREAM_CONTEXT))
-            continue;
-        field_read(&field, event, &value);
-        json_value(json, name, &value);
+        if (event->class->plan->implied_facts & 1U << fact) {
+            event_fact(event, fact, &value);
+            json_value(json, thread_fact_names[fact], &value);
+        }
     }
     json_end_object(json);
 }

@@ -30,6 +30,13 @@ def test_it_gives_the_span_the_counts_and_the_rates(info):
     assert ["app:tick", "20", "1,052,632", "n"] in [line.split() for line in text.splitlines()]
 
 
+def test_it_counts_only_what_the_options_choose(eosin, tmp_path):
+    write_trace(tmp_path, metadata(), s=ten_ticks(0) + ten_ticks(1))
+    for options in (["--begin", "2us", "--end", "14us"], ["--filter", "n >= 3 && n <= 15"]):
+        found = json.loads(eosin("info", "--json", tmp_path, *options).stdout)
+        assert (found["events"], found["last_ns"]) == (13, EPOCH_NS + 15_000)
+
+
 def test_a_trace_with_no_clock_has_no_times(info):
     found, text = info(bare("u8 n;"), s=b"\1\2")
     assert (found["events"], found["first_ns"], found["last_ns"]) == (2, None, None)

@@ -55,11 +55,22 @@ TEST(reals_are_written_as_printf_writes_them)
     }
 }
 
+TEST(a_short_real_is_exact_or_declined)
+{
+    assert_null(digits_short_real(ours, 0.1 + 0.2));
+    assert_null(digits_short_real(ours, NAN));
+    for (uint64_t i = 0; i < 100000; i++) {
+        double price = (double)(100 + (scramble(i) >> (15 + i % 40))) / 1e6;
+        assert_as_printf(digits_short_real, "%.15g", i % 2 ? price : -price);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integers_are_written_as_printf_writes_them),
         cmocka_unit_test(reals_are_written_as_printf_writes_them),
+        cmocka_unit_test(a_short_real_is_exact_or_declined),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
