@@ -33,6 +33,7 @@ core = declare_dependency(
 
 subdir('src/tracer')
 subdir('src/cli')
+subdir('examples/trading')
 
 if get_option('tests')
   subdir('tests')

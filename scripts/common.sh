@@ -1,0 +1,46 @@
+# What the scripts share. They source it, and then stand in the repository's root.
+# shellcheck shell=bash
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 1
+
+# Installs those of the Debian packages that are missing.
+need() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "not a Debian system, so these are taken to be installed: $*" >&2
+        return 0
+    fi
+    local package missing=() as_root=()
+    for package; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+
+    echo "installing ${missing[*]}" >&2
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=120)
+    # One source that is out of reach fails the update, and need not fail the installation.
+    quietly "${apt[@]}" update || true
+    quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
+}
+
+need_compiler() {
+    need gcc libc6-dev meson ninja-build pkg-config "$@"
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        echo "$output" >&2
+        return 1
+    }
+}
+
+# build NAME [MESON OPTIONS]: builds in build/NAME.
+build() {
+    local folder=build/$1 again=()
+    shift
+    [ ! -f "$folder/build.ninja" ] || again=(--reconfigure)
+    quietly meson setup "${again[@]}" "$folder" "$@" && quietly ninja -C "$folder"
+}
