@@ -1,6 +1,5 @@
 #include "buffer/pool.h"
 
-#include <limits.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -62,7 +61,7 @@ static bool take_groups(struct buffer_file *file, const struct pool_request *req
     for (uint32_t i = 0; i < span; i++) {
         if (take_in_group(file, request, first + i, GROUP_BLOCKS) == NO_BLOCK) {
             pool_free_blocks(file, first * GROUP_BLOCKS, i * GROUP_BLOCKS);
-            pool_wake(file);
+            pool_wake(file, 1);
             return false;
         }
     }
@@ -109,11 +108,13 @@ void pool_free_blocks(struct buffer_file *file, uint32_t block, uint32_t blocks)
  * A waiter sets `waiting` and then the kernel reads `releases`; a waker changes `releases` and then
  * reads `waiting`. All are sequentially consistent, so one of the two sees the other.
  */
-void pool_wake(struct buffer_file *file)
+void pool_wake(struct buffer_file *file, int most)
 {
-    atomic_fetch_add(&file->header.releases, 1);
-    if (atomic_exchange(&file->header.waiting, 0))
-        syscall(SYS_futex, &file->header.releases, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    struct buffer_header *header = &file->header;
+    atomic_fetch_add(&header->releases, 1);
+    if (atomic_exchange(&header->waiting, 0) &&
+        syscall(SYS_futex, &header->releases, FUTEX_WAKE, most, NULL, NULL, 0) == most)
+        atomic_store(&header->waiting, 1);
 }
 
 void pool_wait(struct buffer_file *file, uint32_t seen, long milliseconds)

@@ -48,7 +48,9 @@ void pool_announce(struct buffer_file *file, uint32_t block);
 
 /* Frees blocks. Call pool_wake() after a batch. */
 void pool_free_blocks(struct buffer_file *file, uint32_t block, uint32_t blocks);
-void pool_wake(struct buffer_file *file);
+
+/* Says that there is room, and wakes at most so many waiting writers. */
+void pool_wake(struct buffer_file *file, int most);
 
 /* Sleeps until `releases` differs from `seen`, for at most that long. */
 void pool_wait(struct buffer_file *file, uint32_t seen, long milliseconds);

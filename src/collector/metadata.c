@@ -39,7 +39,7 @@ static struct field_type *event_header(struct schema *schema)
         const char *name;
         unsigned low, high, id_bits, time_bits;
     } forms[] = {
-        {"compact", 0, ID_WIDE - 1, 0, 32},
+        {"compact", 0, ID_WIDE - 1, 0, COMPACT_TIME_BITS},
         {"wide", ID_WIDE, ID_WIDE, 16, 32},
         {"extended", ID_EXTENDED, ID_EXTENDED, 32, 64},
     };
@@ -122,9 +122,8 @@ struct schema *metadata_create(const struct context *contexts, size_t context_co
     if (schema->clocks.count)
         schema->clocks.items[0]->from_epoch = true;
 
-    /* Linux has at most 2^22 threads. */
     struct field_type *context = schema_struct(schema);
-    schema_add_member(schema, context, "vtid", schema_unsigned(schema, 24));
+    schema_add_member(schema, context, "vtid", schema_signed(schema, 32));
     for (size_t i = 0; i < context_count; i++)
         schema_add_member(schema, context, contexts[i].name, scalar(schema, contexts[i].type));
 

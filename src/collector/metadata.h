@@ -4,10 +4,11 @@
 #include "collector/context.h"
 #include "ctf/schema.h"
 
-/* An event's id takes one byte, three or five. With the last, its time is whole too. */
+/* An event's header is compact, or else wide (a 16-bit id, 32 bits of time), or else whole. */
 enum {
     ID_WIDE = 254,
-    ID_EXTENDED = 255
+    ID_EXTENDED = 255,
+    COMPACT_TIME_BITS = 24
 };
 
 /* Returns NULL, or a schema that has failed, if memory is short. */

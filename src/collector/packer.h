@@ -58,7 +58,7 @@ static inline bool packer_has_thread(struct packer *stream, const struct thread 
 void packer_add_thread(struct packer *stream, const struct thread *thread);
 
 enum {
-    EVENT_HEAD_MAX = 13 + 3 + 1 /* which packer_put_head() may write past its end */
+    EVENT_HEAD_MAX = 13 + 4
 };
 
 /* Writes an event's header and vtid at `at`, and returns their end. */
@@ -67,19 +67,23 @@ static inline char *packer_put_head(struct packer *stream, char *at, uint32_t id
 {
     if (stream->events++ == 0)
         stream->begin = stream->end = time;
-    if (__builtin_expect(time - stream->end > UINT32_MAX || id > UINT16_MAX, 0)) {
+    uint64_t gap = time - stream->end;
+    stream->end = time;
+
+    if (__builtin_expect(id < ID_WIDE && gap >> COMPACT_TIME_BITS == 0, 1)) {
+        uint32_t low = (uint32_t)time & ((1U << COMPACT_TIME_BITS) - 1);
+        uint32_t both = HOST_IS_BIG_ENDIAN ? id << COMPACT_TIME_BITS | low : low << 8 | id;
+        at = mempcpy(at, &both, sizeof(both));
+    } else if (id <= UINT16_MAX && gap <= UINT32_MAX) {
+        *at++ = (char)ID_WIDE;
+        at = mempcpy(at, &(uint16_t){(uint16_t)id}, sizeof(uint16_t));
+        at = mempcpy(at, &(uint32_t){(uint32_t)time}, sizeof(uint32_t));
+    } else {
         *at++ = (char)ID_EXTENDED;
         at = mempcpy(at, &id, sizeof(id));
         at = mempcpy(at, &time, sizeof(time));
-    } else {
-        *at++ = (char)(id < ID_WIDE ? id : ID_WIDE);
-        if (id >= ID_WIDE)
-            at = mempcpy(at, &(uint16_t){(uint16_t)id}, sizeof(uint16_t));
-        at = mempcpy(at, &(uint32_t){(uint32_t)time}, sizeof(uint32_t));
     }
-    stream->end = time;
-    memcpy(at, &(uint32_t){HOST_IS_BIG_ENDIAN ? tid << 8 : tid}, sizeof(uint32_t));
-    return at + 3;
+    return mempcpy(at, &tid, sizeof(tid));
 }
 
 /* Puts the packet in the sink, and adds its size to `bytes`. Follow it with packer_empty(). */

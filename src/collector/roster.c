@@ -1,6 +1,7 @@
 #include "collector/roster.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -132,7 +133,7 @@ static bool join_late(struct collector *collector, struct source *source)
             return false;
     source_publish(source, &collector->selection);
     source_set_gates(source, &collector->selection);
-    pool_wake(source->file);
+    pool_wake(source->file, INT_MAX);
     return roster_meet_events(collector, source) && replay_facts(collector, source);
 }
 

@@ -94,11 +94,13 @@ void runs_skip(struct source *source)
 void runs_release(struct source *source)
 {
     size_t kept = 0;
+    uint32_t freed = 0;
     for (size_t i = 0; i < source->runs.count; i++) {
         struct run *run = source->runs.items[i];
         if (run->closed && run->position == run->published) {
             source->known[run->block / GROUP_BLOCKS] &= ~pool_mask(run->block, 1);
             source->closed_blocks -= run->blocks;
+            freed += run->blocks;
             pool_free_blocks(source->file, run->block, run->blocks);
             free(run);
             continue;
@@ -107,8 +109,8 @@ void runs_release(struct source *source)
             run->chunk->stored = run->stored = run->position;
         source->runs.items[kept++] = run;
     }
-    if (kept < source->runs.count)
-        pool_wake(source->file);
+    if (freed)
+        pool_wake(source->file, (int)freed);
     source->runs.count = kept;
 }
 

@@ -1,5 +1,6 @@
 #include "collector/source.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -91,7 +92,7 @@ void source_let_go(struct source *source)
     for (size_t id = 0; id < gates; id++)
         if (id < source->events.count || source->file->gates[id])
             atomic_store_explicit(&source->file->gates[id], 0, memory_order_relaxed);
-    pool_wake(source->file);
+    pool_wake(source->file, INT_MAX);
 }
 
 void source_close(struct source *source)
@@ -110,7 +111,9 @@ void source_check(struct source *source)
     if (header->magic != BUFFER_MAGIC || header->pool_size != source->groups * GROUP_SIZE ||
         header->identity.pid != source->identity.pid)
         source_damaged(source, "its header was overwritten");
-    if (source->mapping.vanished)
+    struct stat status;
+    if (source->mapping.vanished || (source->dead && fstat(source->fd, &status) == 0 &&
+                                     (size_t)status.st_size < source->mapping.size))
         source->damage = "its file was truncated";
 }
 

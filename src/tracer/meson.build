@@ -23,12 +23,18 @@ libeosin_shared = shared_library('eosin', tracer_sources,
   version: '1.0.0',
   install: true)
 
-libeosin_static = static_library('eosin', tracer_sources,
+# The archive is one object whose only global names are eosin_*, so none clashes with a program's.
+tracer_objects = static_library('tracer', tracer_sources,
   gnu_symbol_visibility: 'hidden',
   include_directories: internal,
   dependencies: threads,
-  pic: true,
-  install: true)
+  pic: true)
+tracer_joined = custom_target(input: tracer_objects, output: 'joined.o',
+  command: [cc.cmd_array(), '-r', '-nostdlib', '-o', '@OUTPUT@', '-Wl,--whole-archive', '@INPUT@'])
+tracer_sealed = custom_target(input: tracer_joined, output: 'eosin.o',
+  command: [find_program('objcopy'), '--wildcard', '--keep-global-symbol=eosin_*',
+    '--keep-global-symbol=__x86.*', '@INPUT@', '@OUTPUT@'])
+libeosin_static = static_library('eosin', tracer_sealed, pic: true, install: true)
 
 libeosin = declare_dependency(include_directories: public, link_with: libeosin_shared,
   dependencies: threads)
@@ -37,6 +43,7 @@ install_subdir('../../include', install_dir: get_option('includedir'), strip_dir
 
 import('pkgconfig').generate(libeosin_shared,
   name: 'eosin',
+  libraries: get_option('rpath') ? ['-Wl,-rpath,${libdir}'] : [],
   description: 'One-line tracepoints for C and C++')
 
 cmake_values = {
