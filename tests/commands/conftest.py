@@ -1,6 +1,8 @@
 """Fixtures for the tests that run the commands. EOSIN_BUILD names the build folder."""
 import os
+import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -30,3 +32,18 @@ def cases():
     if not (folder / "check").exists():
         pytest.skip(f"the worked cases are not at {folder}")
     return folder
+
+
+@pytest.fixture
+def rig(tmp_path, monkeypatch):
+    """Records programs through a runtime folder of its own, and ends whatever it started."""
+    from rig import Rig
+
+    with tempfile.TemporaryDirectory(prefix="eosin-test-", dir="/dev/shm") as runtime:
+        monkeypatch.setenv("EOSIN_RUNTIME_DIR", runtime)
+        made = Rig(tmp_path, Path(runtime))
+        yield made
+        for process in made.started:
+            process.close()
+    for trace in tmp_path.glob("trace-*"):
+        shutil.rmtree(trace)

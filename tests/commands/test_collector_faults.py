@@ -1,0 +1,105 @@
+"""What was recorded survives the collector's death and a full disk."""
+import json
+import os
+import random
+import shutil
+import signal
+import time
+
+import pytest
+
+from conftest import EOSIN
+from rig import PUPPET, Trace, finished, pause, run, wait_until
+from test_program_faults import on_small_disk
+
+
+def whole_prefix(trace):
+    """Returns how many events open, having checked that they are the program's first ones."""
+    done = run(EOSIN, "info", trace, "--json", status=None)
+    assert done.returncode in (0, 3), done.stderr
+    count = json.loads(done.stdout)["events"]
+    beyond = run(EOSIN, "info", trace, "--json", "--filter", f"seq >= {count}", status=None)
+    assert json.loads(beyond.stdout)["events"] == 0
+    return count
+
+
+@pytest.mark.parametrize("rounds", [5, pytest.param(95, marks=pytest.mark.unsanitized)])
+def test_c1_a_collector_killed_at_full_load_leaves_a_trace_and_frees_the_program(rig, rounds):
+    delays = random.Random(rounds)
+    for _ in range(rounds):
+        recording = rig.recorded_puppet("--blocking", "--buffer-size=4M")
+        recording.send("emit 6000000")
+        wait_until((recording.trace / "events_0").exists)
+        time.sleep(delays.uniform(0, 0.04))
+        recording.process.kill()
+        recording.answer()
+        written = (recording.trace / "events_0").stat().st_size
+        assert whole_prefix(recording.trace) >= written / 20.1 - 10
+        recording.close()
+        shutil.rmtree(recording.trace)
+
+
+def test_c1_events_reach_the_disk_within_a_second_however_few(rig):
+    recording = rig.recorded_puppet()
+    recording.tell("emit 3", "nap 1000")
+    recording.process.kill()
+    recording.process.wait()
+    assert len(Trace(recording.trace).babeltrace()) == 3
+
+
+def test_c1_a_blocked_program_waits_for_a_stopped_collector_but_not_a_dead_one(rig):
+    recording = rig.recorded_puppet("--blocking", "--buffer-size=256k")
+    pause(recording.process)
+    recording.send("emit 100000")
+    time.sleep(0.5)
+    recording.process.send_signal(signal.SIGCONT)
+    recording.answer()
+    wait_until(lambda: Trace(recording.trace).info(status=None)["events"] == 100_000)
+
+    pause(recording.process)
+    recording.send("emit 100000")
+    recording.process.kill()
+    recording.answer()
+
+
+def test_c1_another_collector_takes_over_from_a_dead_one(rig):
+    puppet = rig.puppet()
+    first = rig.join(puppet.pid)
+    puppet.tell("emit 10")
+    first.close()
+    puppet.tell("emit 999990")
+    second = rig.join(puppet.pid)
+    puppet.tell("emit 5")
+    trace = second.finish(interrupt=True)
+    assert trace.sequences() == {0: list(range(1_000_000, 1_000_005))}
+    assert trace.summary["lost"] == 0 and "was cut short" in trace.stderr
+
+
+def test_c2_a_full_disk_is_said_counted_and_got_over(rig, tmp_path):
+    disk = tmp_path / "disk"
+    recording = rig.start(on_small_disk(
+        disk, "3M", f"head -c 2000000 /dev/zero >{disk}/filler; {EOSIN} record --json --blocking "
+        f"-o {disk}/t -- {PUPPET} -; status=$?; cp -r {disk}/t {tmp_path}; exit $status"),
+        tmp_path / "t")
+    recording.tell("emit 200000", "nap 500")
+    wait_until(lambda: "No space left on device" in recording.log.read_text())
+    os.unlink(f"/proc/{recording.pid}/root{disk}/filler")
+    recording.tell("emit 1000")
+
+    trace = recording.finish(status=1)
+    trace.assert_accounts_for(201_000)
+    assert trace.summary["lost"] == trace.summary["unwritten"] > 100_000
+    assert trace.sequences()[0][-1000:] == list(range(200_000, 201_000))
+    assert len(trace.babeltrace()) + trace.discarded == 201_000
+
+
+def test_c2_a_disk_that_stays_full_still_gets_the_count(rig, tmp_path):
+    disk = tmp_path / "disk"
+    done = run(*on_small_disk(
+        disk, "1M", f"{EOSIN} record --json --blocking -o {disk}/t -- sh -c \"{PUPPET} 'emit 200000'; "
+        f"sleep 0.3; cat /dev/zero >{disk}/filler; {PUPPET} 'plugins 1'; exit 0\"; status=$?; "
+        f"cp -r {disk}/t {tmp_path}; exit $status"), status=1)
+    trace = finished(tmp_path / "t", done.stdout, done.stderr)
+    trace.assert_accounts_for(200_010)
+    assert "No space left on device" in trace.summary["write_error"]
+    assert len(trace.babeltrace()) == trace.summary["events"] > 0
