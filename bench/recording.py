@@ -67,10 +67,10 @@ def throughput(eosin: Eosin, lttng: Lttng) -> Iterator[Row]:
 
     ours, theirs = medians(flood, eosin, lttng)
     ratio = ours["rate"] / theirs["rate"]
-    yield Row("events a second to disk, none lost", f"{ours['rate']:.1f} M", f"{theirs['rate']:.1f} M",
-              f"{ratio:.1f}x more", "3x more", ratio >= 3)
-    yield Row("bytes an event (Eosin's with vtid)", f"{ours['bytes']:.2f}", f"{theirs['bytes']:.2f}",
-              "", "about 20", ours["bytes"] < 21)
+    yield Row("events a second to disk, none lost", f"{ours['rate']:.1f} M",
+              f"{theirs['rate']:.1f} M", f"{ratio:.1f}x more", "3x more", ratio >= 3)
+    yield Row("bytes an event (Eosin's with vtid)", f"{ours['bytes']:.2f}",
+              f"{theirs['bytes']:.2f}", "", "about 20", ours["bytes"] < 21)
 
 
 def size(eosin: Eosin, lttng: Lttng) -> Iterator[Row]:
@@ -92,7 +92,8 @@ def idle(eosin: Eosin, _: Lttng) -> Iterator[Row]:
 
 
 def corners(eosin: Eosin, lttng: Lttng) -> Iterator[Row]:
-    for mode, what in (("first", "the first event of a thread"), ("cold", "an event with cold caches"),
+    for mode, what in (("first", "the first event of a thread"),
+                       ("cold", "an event with cold caches"),
                        ("pair", "an event, two threads at once")):
         ours, theirs = recorded(mode, eosin, lttng)
         yield cheaper(what, ours["cost"], theirs["cost"])

@@ -3,13 +3,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+import reading
 import recording
 from table import Row
 from tracers import Eosin, Lttng
 
 
 def main(build: Path, names: list[str]) -> int:
-    known = {benchmark.__name__: benchmark for benchmark in recording.BENCHMARKS}
+    known = {benchmark.__name__: benchmark
+             for benchmark in (*recording.BENCHMARKS, *reading.BENCHMARKS)}
     for name in names:
         if name not in known:
             print(f"there is no benchmark \"{name}\"; they are {', '.join(known)}", file=sys.stderr)

@@ -46,6 +46,7 @@ def size_of(trace: Path) -> float:
 
 class Eosin:
     def __init__(self, build: Path, scratch: Path) -> None:
+        self.build = build
         self.command = build / "src/cli/eosin"
         self.library = build / "src/tracer/libeosin.so"
         self.trace = scratch / "eosin-trace"
@@ -61,7 +62,8 @@ class Eosin:
 
     def record(self, mode: str) -> Figures:
         text = output_of(*self.recording(mode))
-        figures = {**figures_in(text), "complete": time.monotonic_ns(), "bytes": size_of(self.trace)}
+        figures = {**figures_in(text), "complete": time.monotonic_ns(),
+                   "bytes": size_of(self.trace)}
         summary = json.loads(text.splitlines()[-1])
         return {**figures, "lost": figures["emitted"] - summary["events"]}
 
@@ -94,7 +96,8 @@ class Lttng:
 
     @contextmanager
     def daemon(self) -> Iterator[None]:
-        with subprocess.Popen(["lttng-sessiond", "--no-kernel", "--quiet"], **self.options) as daemon:
+        with subprocess.Popen(["lttng-sessiond", "--no-kernel", "--quiet"],
+                              **self.options) as daemon:
             try:
                 for _ in range(100):
                     if subprocess.run(["lttng", "--no-sessiond", "list"], capture_output=True,

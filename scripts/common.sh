@@ -25,7 +25,7 @@ need() {
 }
 
 need_compiler() {
-    need gcc libc6-dev meson ninja-build pkg-config "$@"
+    need gcc libc6-dev meson ninja-build pkg-config
 }
 
 # Shows a command's output only if it fails.

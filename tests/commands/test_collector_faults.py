@@ -96,9 +96,9 @@ def test_c2_a_full_disk_is_said_counted_and_got_over(rig, tmp_path):
 def test_c2_a_disk_that_stays_full_still_gets_the_count(rig, tmp_path):
     disk = tmp_path / "disk"
     done = run(*on_small_disk(
-        disk, "1M", f"{EOSIN} record --json --blocking -o {disk}/t -- sh -c \"{PUPPET} 'emit 200000'; "
-        f"sleep 0.3; cat /dev/zero >{disk}/filler; {PUPPET} 'plugins 1'; exit 0\"; status=$?; "
-        f"cp -r {disk}/t {tmp_path}; exit $status"), status=1)
+        disk, "1M", f"{EOSIN} record --json --blocking -o {disk}/t -- sh -c \""
+        f"{PUPPET} 'emit 200000'; sleep 0.3; cat /dev/zero >{disk}/filler; {PUPPET} 'plugins 1'; "
+        f"exit 0\"; status=$?; cp -r {disk}/t {tmp_path}; exit $status"), status=1)
     trace = finished(tmp_path / "t", done.stdout, done.stderr)
     trace.assert_accounts_for(200_010)
     assert "No space left on device" in trace.summary["write_error"]

@@ -92,7 +92,7 @@ def test_every_field_comes_back_through_babeltrace(rig, program, standard):
     # babeltrace2 shows six digits of a real, but keeps every bit when it copies a trace.
     run("babeltrace2", trace.path, "-c", "sink.ctf.fs", "-p", f'path="{rig.folder}/copy"')
     copied = b"".join(file.read_bytes() for file in (rig.folder / "copy").rglob("events_0"))
-    for code, real in (("f", 2.0**-126), ("d", 1.7976931348623157e308), ("d", 1 / 3), ("d", 5e-324)):
+    for code, real in zip("fddd", (2.0**-126, 1.7976931348623157e308, 1 / 3, 5e-324)):
         assert struct.pack(code, real) in copied
 
 
@@ -109,12 +109,12 @@ def test_only_facts_are_evaluated_while_events_are_off(rig, program):
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("compiler", COMPILERS)
 @pytest.mark.parametrize("flags", [
-    "-O0", "-O2 -fPIC -D_FORTIFY_SOURCE=2", "-O3 -static -ffunction-sections -fdata-sections -Wl,--gc-sections",
-    "-O2 -flto -no-pie"])
+    "-O0", "-O2 -fPIC -D_FORTIFY_SOURCE=2", "-O2 -flto -no-pie",
+    "-O3 -static -ffunction-sections -fdata-sections -Wl,--gc-sections"])
 def test_it_builds_without_a_warning_and_gives_the_same_events(rig, prefix, compiler, flags):
     program = rig.folder / "program"
-    run(compiler, f"-std={COMPILERS[compiler]}", *STRICT, *flags.split(), source_for(compiler), "-o",
-        program, *flags_for(prefix, *["--static"] * ("-static" in flags)))
+    run(compiler, f"-std={COMPILERS[compiler]}", *STRICT, *flags.split(), source_for(compiler),
+        "-o", program, *flags_for(prefix, *["--static"] * ("-static" in flags)))
     assert_records_every_field(rig, program, COMPILERS[compiler])
 
 
@@ -143,7 +143,8 @@ def first_error(compiler, body):
     ("double culprit", "eosin_hex(culprit)"), ("struct pair *culprit", "eosin_array(culprit, 2)"),
     ("__uint128_t culprit", "culprit")])
 def test_an_unsupported_type_is_an_error_that_names_the_field(compiler, declaration, field):
-    error = first_error(compiler, f"void f(int ok, {declaration}) {{ eosin_trace(a, b, ok, {field}); }}")
+    error = first_error(compiler,
+                        f"void f(int ok, {declaration}) {{ eosin_trace(a, b, ok, {field}); }}")
     assert f"the field {field} has a type that cannot be traced" in error
 
 
@@ -190,7 +191,8 @@ def test_cmake_finds_it(rig, prefix, target):
     (rig.folder / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.13)\nproject(user C)\nfind_package(eosin REQUIRED)\n"
         f"add_executable(user fields.c)\ntarget_link_libraries(user {target})\n")
-    run("cmake", "-GNinja", "-S", rig.folder, "-B", rig.folder / "b", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "-GNinja", "-S", rig.folder, "-B", rig.folder / "b",
+        f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", rig.folder / "b")
     assert_records_every_field(rig, rig.folder / "b/user", "c11")
 
@@ -201,7 +203,8 @@ def test_the_library_needs_libc_alone_and_exports_only_its_own_names(prefix):
     needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", library).stdout)
     assert [name for name in needed if not name.startswith("ld-")] == ["libc.so.6"]
     for listing in (["-D", library], [prefix / "lib/libeosin.a"]):
-        symbols = re.findall(r"^\w+ [A-Z] (\S+)", run("nm", "--defined-only", *listing).stdout, re.M)
+        symbols = re.findall(r"^\w+ [A-Z] (\S+)",
+                             run("nm", "--defined-only", *listing).stdout, re.M)
         assert len(symbols) > 5
         assert [name for name in symbols if not name.lower().startswith("eosin_")] == []
 
@@ -213,5 +216,6 @@ def test_the_first_program_of_the_readme_does_as_it_says(rig, prefix):
     commands = re.search(r"```sh\n(cc app\.c.*?)```", readme, re.S)[1]
     env = {**os.environ, "PATH": f"{prefix}/bin:{os.environ['PATH']}",
            "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
-    done = subprocess.run(["sh", "-ec", commands], cwd=rig.folder, env=env, capture_output=True, text=True)
+    done = subprocess.run(["sh", "-ec", commands], cwd=rig.folder, env=env,
+                          capture_output=True, text=True)
     assert "1,000 complete flows" in done.stdout, done.stderr

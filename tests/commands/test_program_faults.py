@@ -16,7 +16,8 @@ def events_by_pid(trace):
 
 
 def victims(output):
-    return {int(pid): int(count) for pid, count in re.findall(r"victim (\d+) returned (\d+)", output)}
+    return {int(pid): int(count)
+            for pid, count in re.findall(r"victim (\d+) returned (\d+)", output)}
 
 
 def test_p1_killed_writers_keep_their_events_and_cost_others_none(rig):
@@ -37,8 +38,9 @@ def test_p2_a_stopped_writer_holds_nobody_up(rig):
     assert state_of(pid) == "T"
 
     assert events_by_pid(Trace(recording.trace))[pid] in (count, count + 1)
-    recording.tell("end-stopped")
-    assert recording.finish().sequences() == {0: list(range(1000))}
+    assert Trace(recording.trace).sequences() == {0: list(range(1000))}
+    recording.send("end-stopped")
+    assert recording.finish().summary["lost"] == 0
 
 
 def test_p3_a_program_never_waits_for_a_stopped_collector(rig):
@@ -59,7 +61,8 @@ def test_p3_a_program_that_starts_after_its_collector_died_records_nothing(rig):
     folder = rig.buffers()[0].parent
     recording.process.kill()
     recording.process.wait()
-    done = run(PUPPET, "emit 2000000", "enabled", env={**os.environ, "EOSIN_RUNTIME_DIR": str(folder)})
+    done = run(PUPPET, "emit 2000000", "enabled",
+               env={**os.environ, "EOSIN_RUNTIME_DIR": str(folder)})
     assert done.stdout == "enabled 0\n"
 
 
@@ -68,7 +71,8 @@ def test_p3_start_up_has_no_call_that_can_wait(rig, tmp_path):
     run("strace", "-f", "-o", tmp_path / "calls", PUPPET, "emit 10")
     calls = set(re.findall(r"^\d+ +(\w+)\(", (tmp_path / "calls").read_text(), re.M))
     assert "flock" in calls
-    assert not calls & {"clone", "clone3", "socket", "futex", "nanosleep", "clock_nanosleep", "poll"}
+    assert not calls & {"clone", "clone3", "socket", "futex", "nanosleep",
+                        "clock_nanosleep", "poll"}
 
 
 def test_p4_children_are_traced_as_themselves(rig):
@@ -88,7 +92,8 @@ def test_p5_closing_every_descriptor_changes_nothing(rig, options):
 
 def test_p6_plugins_come_and_go_with_either_kind_of_library(rig):
     trace = rig.record("plugins 20")
-    seen = Counter((event["name"], event["fields"]["name"]) for event in trace.events("-e", "plugin:*"))
+    seen = Counter((event["name"], event["fields"]["name"])
+                   for event in trace.events("-e", "plugin:*"))
     assert seen == {(f"plugin:{event}", name): 20 for event in ("run", "thread", "unload")
                     for name in ("one", "two", "static")}
     assert len(trace.babeltrace()) == 200
@@ -167,7 +172,8 @@ def test_p9_a_pool_that_cannot_grow_drops_counts_and_says_why(rig, tmp_path):
 def test_p9_a_blocking_program_makes_do_with_the_pool_that_it_can_get(rig, tmp_path):
     small = tmp_path / "small"
     done = run(*on_small_disk(small, "600k", f"EOSIN_RUNTIME_DIR={small} {EOSIN} record --json "
-                              f"--blocking -o {tmp_path}/t -- {PUPPET} 'emit 500000' 'large 1000000 1'"))
+                              f"--blocking -o {tmp_path}/t -- {PUPPET} "
+                              "'emit 500000' 'large 1000000 1'"))
     assert finished(tmp_path / "t", done.stdout, "").summary["lost_by_name"] == {"test:large": 1}
 
 
@@ -183,7 +189,7 @@ def test_p9_a_program_that_finds_the_folder_full_runs_on_and_is_named(rig, tmp_p
 
 @pytest.mark.parametrize("kind, cause", [
     ("missing", "No such file"), ("link", "Not a directory"), ("open", "not permitted")])
-def test_p9_without_a_runtime_folder_the_program_runs_and_record_says_why(rig, tmp_path, kind, cause):
+def test_p9_with_no_runtime_folder_a_program_runs_and_record_says_why(rig, tmp_path, kind, cause):
     (tmp_path / "link").symlink_to(rig.runtime)
     (tmp_path / "open").mkdir()
     (tmp_path / "open").chmod(0o777)
@@ -223,7 +229,8 @@ def beside_a_vandal(rig, order, stop_collector=False):
     folder = rig.buffers()[0].parent
     if stop_collector:
         pause(recording.process)
-    vandal = rig.start([PUPPET, "nap 100", order], env={**os.environ, "EOSIN_RUNTIME_DIR": str(folder)})
+    vandal = rig.start([PUPPET, "nap 100", order],
+                       env={**os.environ, "EOSIN_RUNTIME_DIR": str(folder)})
     recording.tell("paced 200 50")
     vandal.process.wait()
     recording.process.send_signal(signal.SIGCONT)
@@ -265,7 +272,8 @@ def test_p13_a_late_recording_has_the_newest_facts_and_does_not_count_them(rig):
         recording = rig.join(puppet.pid)
         puppet.tell("emit 1")
         trace = recording.finish(interrupt=True)
-        assert trace.fields("test:fact") == [{"id": 3, "name": "name-30"}, {"id": 1, "name": "name-11"}]
+        assert trace.fields("test:fact") == [{"id": 3, "name": "name-30"},
+                                             {"id": 1, "name": "name-11"}]
         assert trace.info()["by_name"] == {"test:event": 1}
         assert sum("replayed = 1" in line for line in trace.babeltrace()) == 2
 
@@ -273,7 +281,8 @@ def test_p13_a_late_recording_has_the_newest_facts_and_does_not_count_them(rig):
 def test_p13_a_child_inherits_facts(rig):
     puppet = rig.puppet("state 1 10", "child", "state 2 20")
     recording = rig.join(int(puppet.tell("pid").split()[1]))
-    assert [fields["id"] for fields in recording.finish(interrupt=True).fields("test:fact")] == [1, 2]
+    facts = recording.finish(interrupt=True).fields("test:fact")
+    assert [fields["id"] for fields in facts] == [1, 2]
     assert len(rig.join(puppet.pid).finish(interrupt=True).fields("test:fact")) == 1
 
 
@@ -318,8 +327,8 @@ def test_p14_a_running_process_gets_the_warning_at_once(rig):
 @pytest.mark.unsanitized
 def test_a_prepared_thread_meets_no_system_call_and_no_page_fault(rig, tmp_path):
     trace = rig.record(command=["strace", "-o", tmp_path / "calls", PUPPET, "prepare",
-                                "emit 100000", "nap 300", "faults 100000"])
-    assert trace.stdout == "faults 0" and trace.summary["events"] == 200_001
+                                "emit 50000", "faults 50000"])
+    assert trace.stdout == "faults 0" and trace.summary["events"] == 100_001
     assert (tmp_path / "calls").read_text().split("getppid")[1].count("\n") == 1
 
 

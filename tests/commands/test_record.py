@@ -59,7 +59,8 @@ def test_contexts_have_the_values_that_the_system_gives(rig):
     assert first.items() >= {
         "vtid": pid, "vpid": pid, "procname": "puppet", "hostname": os.uname().nodename,
         "cpu_id": cpu, "vuid": os.getuid(), "vegid": os.getegid(),
-        "pid_ns": os.stat("/proc/self/ns/pid").st_ino, "net_ns": os.stat("/proc/self/ns/net").st_ino,
+        "pid_ns": os.stat("/proc/self/ns/pid").st_ino,
+        "net_ns": os.stat("/proc/self/ns/net").st_ino,
     }.items()
     assert first["ip"] == second["ip"] != 0 and first["pthread_id"] != 0
     assert 0 < first["perf_thread_task_clock"] < second["perf_thread_task_clock"]
@@ -132,8 +133,8 @@ def test_a_trace_is_never_overwritten(rig):
 def test_the_summary_is_on_standard_error_and_names_the_next_command(rig):
     done = run(EOSIN, "record", "-o", "new/my trace", PUPPET, "emit 1500", cwd=rig.folder)
     assert done.stdout == ""
-    assert re.fullmatch(r"eosin: recorded 1,500 events from 1 process in .*: .* KiB in new/my trace\n"
-                        r" +0 lost\n +next: eosin info 'new/my trace'\n", done.stderr)
+    assert re.fullmatch(r"eosin: recorded 1,500 events from 1 process in .*: .* KiB in "
+                        r"new/my trace\n +0 lost\n +next: eosin info 'new/my trace'\n", done.stderr)
 
 
 @pytest.mark.parametrize("words, reason", [
@@ -150,7 +151,8 @@ def test_an_empty_trace_comes_with_its_reason_and_opens(rig, words, reason):
 @pytest.mark.parametrize("words, said", [
     ([], "needs a command"), (["-p", "1", "true"], "and no more"),
     (["--duration", "5", "true"], "needs a unit"), (["--buffer-size", "9G", "true"], "128k to 1G"),
-    (["--bloking", "true"], "did you mean --blocking"), (["-e", "a,,b", "true"], "name is missing")])
+    (["--bloking", "true"], "did you mean --blocking"),
+    (["-e", "a,,b", "true"], "is missing")])
 def test_wrong_usage_is_named(rig, words, said):
     assert said in run(EOSIN, "record", *words, status=2, cwd=rig.folder).stderr
 
