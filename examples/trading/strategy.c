@@ -47,7 +47,7 @@ void strategy_run(int gateway)
 {
     /* Facts reach even a recording that starts later, as with `eosin record -p`. */
     static const char *const names[SYMBOLS] = {"ACME", "BOLT", "CRUX", "DUNE"};
-    for (uint8_t symbol = 0; symbol < SYMBOLS; symbol++)
+    for (int symbol = 0; symbol < SYMBOLS; symbol++)
         eosin_state(book, symbol, symbol, (name, names[symbol]));
     eosin_prepare();
 

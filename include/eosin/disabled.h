@@ -5,7 +5,18 @@
 
 #include "each.h"
 
-#define EOSIN_MENTION_(n, e, field) (void)(EOSIN_EXPRESSION_(e, e##field));
+/* A cast to void would have Clang's lambdas capture constants, which a real event does not. */
+#ifdef __cplusplus
+extern "C++" {
+#include <type_traits>
+template <class T, std::enable_if_t<std::is_scalar_v<T>, int> = 0> void eosin_mention_(T);
+template <class T, std::enable_if_t<std::is_class_v<T>, int> = 0> void eosin_mention_(const T &);
+}
+#else
+#define eosin_mention_ (void)
+#endif
+
+#define EOSIN_MENTION_(n, e, field) eosin_mention_((EOSIN_EXPRESSION_(e, e##field)));
 #define EOSIN_TRACE_(level, text, e, ...)                  \
     do {                                                   \
         if (0) {                                           \

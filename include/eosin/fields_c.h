@@ -93,12 +93,11 @@ __attribute__((constructor)) static void eosin_register_module_(void)
 #define EOSIN_ADDRESS_TYPE_ (EOSIN_TYPE_UNSIGNED | EOSIN_TYPE_HEX | sizeof(void *))
 
 /* The size of a char array; 0 for a pointer, and for an array of no constant size. */
-#define EOSIN_HAS_TYPE_(x, type) __builtin_types_compatible_p(__typeof__(x), type)
-#define EOSIN_ARRAY_SIZE_(type) \
-    (sizeof(__builtin_choose_expr(EOSIN_IS_SIZED_(type), EOSIN_SOME_(type), 0)) * EOSIN_IS_SIZED_(type))
-#define EOSIN_IS_SIZED_(type) \
-    (!EOSIN_HAS_TYPE_(type, __typeof__(&EOSIN_SOME_(type)[0])) && \
-     !EOSIN_HAS_TYPE_(type, char[0]) && !EOSIN_HAS_TYPE_(type, const char[0]))
+#define EOSIN_ARRAY_SIZE_(chars) \
+    (sizeof(__builtin_choose_expr(EOSIN_IS_SIZED_(chars), chars, (char)0)) * EOSIN_IS_SIZED_(chars))
+#define EOSIN_IS_SIZED_(chars) \
+    _Generic((__typeof__(chars) *)0, char (*)[0]: 0, const char (*)[0]: 0, \
+             default: _Generic((__typeof__(chars) *)0, char (*)[]: 1, const char (*)[]: 1, default: 0))
 
 #define EOSIN_PLAIN_SUBJECT_(x) x
 #define EOSIN_PLAIN_TYPE_(v) \
@@ -106,12 +105,10 @@ __attribute__((constructor)) static void eosin_register_module_(void)
      EOSIN_IS_POINTER_(v) ? EOSIN_ADDRESS_TYPE_ : EOSIN_NUMBER_TYPE_(v, 0))
 #define EOSIN_PLAIN_LABELS_(other) 0
 #define EOSIN_PLAIN_VALUE_(v, x, other) \
-    __extension__({ \
-        typedef __typeof__(_Generic(v, char *: x, const char *: x, default: "")) eosin_chars_; \
-        __builtin_choose_expr(EOSIN_IS_STRING_(v), \
-                              eosin_string_(EOSIN_STRING_(v), EOSIN_ARRAY_SIZE_(eosin_chars_)), \
-                              EOSIN_HEX_VALUE_(v, x, other)); \
-    })
+    __extension__ __builtin_choose_expr(EOSIN_IS_STRING_(v), \
+        eosin_string_(EOSIN_STRING_(v), \
+                      EOSIN_ARRAY_SIZE_(_Generic(v, char *: x, const char *: x, default: ""))), \
+        EOSIN_HEX_VALUE_(v, x, other))
 
 #define EOSIN_HEX_SUBJECT_(x) x
 #define EOSIN_HEX_TYPE_(v) \

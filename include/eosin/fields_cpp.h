@@ -96,7 +96,10 @@ EOSIN_INLINE_ text_field bind(unsized_chars chars)
 
 /* Counts expressions as the compiler sees them, where the preprocessor may see more. */
 struct anything {
-    template <class T> constexpr anything(const T &)
+    template <class T, std::enable_if_t<by_value<T>, int> = 0> constexpr anything(T)
+    {
+    }
+    template <class T, std::enable_if_t<!by_value<T>, int> = 0> constexpr anything(const T &)
     {
     }
     constexpr anything(unsized_chars)
@@ -133,7 +136,18 @@ constexpr bool supported =
                                                 FromEnd]
         .type != 0;
 
-template <class Place, class Shape> struct holder {
+constexpr uint64_t digest(const char *text, uint64_t hash)
+{
+    for (; *text; text++)
+        hash = (hash ^ static_cast<unsigned char>(*text)) * 0x100000001b3;
+    return hash;
+}
+
+/*
+ * A local class is known to the linker only by its number within its function, on which two
+ * compilers, or two sets of flags, may differ. The digest keeps different events apart even so.
+ */
+template <class Place, class Shape, uint64_t Digest> struct holder {
     static inline eosin_site site = {"\x80",       0, Place::eosin_kind(), Place::eosin_level(),
                                      Shape::count, 0, Place::eosin_text(), Shape::fields};
     static inline const bool registered = (eosin_register(&site, &site + 1), true);
@@ -141,8 +155,11 @@ template <class Place, class Shape> struct holder {
 
 template <class Place, class Shape> EOSIN_INLINE_ eosin_site *site_of(Shape *)
 {
-    (void)&holder<Place, Shape>::registered;
-    return &holder<Place, Shape>::site;
+    using held =
+        holder<Place, Shape,
+               digest(Place::eosin_text(), Place::eosin_kind() << 8 | Place::eosin_level())>;
+    (void)&held::registered;
+    return &held::site;
 }
 
 /* These two are constructors because braces fix the order in which arguments are evaluated. */

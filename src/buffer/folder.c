@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -10,8 +11,6 @@
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-
-#include "buffer/layout.h"
 
 char *put_decimal(char *at, uint32_t number)
 {
@@ -112,13 +111,9 @@ void folder_remove_if_abandoned(int folder, const char *name)
         return;
     /* A young draft may not be locked yet, and trying its lock could keep its maker from that. */
     struct stat status;
-    uint32_t collector = 0;
     if ((!is_draft_name(name) ||
          (fstat(fd, &status) == 0 && time(NULL) - status.st_mtime > SETUP_SECONDS)) &&
-        buffer_is_orphan(fd) &&
-        pread(fd, &collector, sizeof(collector), offsetof(struct buffer_header, collector_pid)) >=
-            0 &&
-        !collector)
+        buffer_is_orphan(fd))
         unlinkat(folder, name, 0);
     close(fd);
 }

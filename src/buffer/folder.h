@@ -43,10 +43,7 @@ bool buffer_is_orphan(int fd);
 bool collector_lock_take(int fd);
 bool collector_lock_is_held(int fd);
 
-/*
- * Removes a dead process's file or draft, unless a collector never let go of it: it may then hold
- * events that are in no trace yet.
- */
+/* Removes a dead process's file or draft. A collector that has it open can still drain it. */
 void folder_remove_if_abandoned(int folder, const char *name);
 
 /* The same for a few of the folder's files. */

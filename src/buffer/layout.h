@@ -119,9 +119,8 @@ struct buffer_header {
     /* Written by the collector. Writers clear `asleep`, and set `waiting`. */
     _Alignas(64) _Atomic uint32_t releases; /* changes when room appears; a futex */
     _Atomic uint32_t waiting;
-    _Atomic uint32_t groups_allowed; /* if not 0, the pool is only this long */
-    _Atomic uint32_t claims;         /* how many collectors have held the process */
-    _Atomic uint32_t collector_pid;  /* 0 once it has let go */
+    _Atomic uint32_t claims;        /* how many collectors have held the process */
+    _Atomic uint32_t collector_pid; /* 0 once it has let go */
     _Alignas(64) _Atomic uint32_t asleep;
     _Atomic uint32_t heartbeat;
 

@@ -112,8 +112,9 @@ void program_update(struct program *program)
                 reap(program);
             continue;
         }
-        /* What a terminal sends, the child has had too. */
-        if (program->is_child && !program->ended && info.ssi_code != SI_KERNEL)
+        /* What a terminal sends, the child has had too; but a hang-up goes to the leader alone. */
+        bool had = info.ssi_code == SI_KERNEL && !(number == SIGHUP && getsid(0) == getpid());
+        if (program->is_child && !program->ended && !had)
             kill(program->pid, number);
         program->interrupted |= number != SIGUSR1 && number != SIGUSR2;
     }

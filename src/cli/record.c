@@ -49,7 +49,8 @@ static int start_program(struct recording *recording, struct error *error)
         return error_fail(error, "process %d has no buffer of its own in %s", options->pid,
                           recording->runtime.path);
     recording->program.pid = options->pid;
-    say("recording process %d into %s; Ctrl-C stops", options->pid, options->folder);
+    say("recording process %d, without its children, into %s; Ctrl-C stops", options->pid,
+        options->folder);
     session_review(recording->session);
     return 0;
 }

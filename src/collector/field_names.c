@@ -176,9 +176,9 @@ void field_name_of(char name[FIELD_NAME_SIZE], struct piece field)
     }
     struct piece word = last_identifier(field, 0);
 
-    /* Room stays for "_32" and "_length". CTF's names are ASCII. */
+    /* Room stays for _NAME_32_length_32. CTF's names are ASCII. */
     size_t length = 0;
-    for (; word.begin < word.end && length < FIELD_NAME_SIZE - 16; word.begin++)
+    for (; word.begin < word.end && length < FIELD_NAME_SIZE - 20; word.begin++)
         name[length++] = isalnum((unsigned char)*word.begin) ? *word.begin : '_';
     name[length] = '\0';
 }

@@ -61,7 +61,7 @@ static uint8_t find_place(const struct kind *kind, const char *name)
     for (uint8_t i = 0; i < kind->field_count; i++) {
         if (strcmp(kind->fields[i].name, name) == 0)
             return i;
-        if (is_count_of(name, kind->fields[i].name, kind->fields[i].type))
+        if (kind->fields[i].count_name && strcmp(kind->fields[i].count_name, name) == 0)
             return i | COUNT;
     }
     return NOWHERE;

@@ -35,33 +35,52 @@ static bool is_valid_type(unsigned type)
            !(flags & ~(EOSIN_TYPE_HEX | EOSIN_TYPE_SEQUENCE | EOSIN_TYPE_LABELLED));
 }
 
-bool is_count_of(const char *name, const char *array, unsigned type)
+/* babeltrace2 takes a field x for a repeat of an earlier _x, and refuses the whole trace. */
+static bool clashes(const char *earlier, const char *later)
 {
-    size_t length = strlen(array);
-    return type & EOSIN_TYPE_SEQUENCE && !is_string_type(type) && name[0] == '_' &&
-           strncmp(name + 1, array, length) == 0 && strcmp(name + 1 + length, "_length") == 0;
+    return earlier && later &&
+           (strcmp(earlier, later) == 0 || (earlier[0] == '_' && strcmp(earlier + 1, later) == 0));
 }
 
+/* Whether a name cannot stand at that place, among the names given so far. */
 static bool is_taken(const struct kind *kind, size_t index, const char *name)
 {
-    for (const struct kind_field *other = kind->fields; other < kind->fields + index; other++)
-        if (strcmp(other->name, name) == 0 || is_count_of(name, other->name, other->type) ||
-            is_count_of(other->name, name, kind->fields[index].type))
+    for (size_t i = 0; i < kind->field_count; i++) {
+        const struct kind_field *other = &kind->fields[i];
+        if (i < index ? clashes(other->name, name) || clashes(other->count_name, name)
+                      : clashes(name, other->name))
             return true;
+    }
     return false;
 }
 
-static const char *name_field(struct arena *arena, const struct kind *kind, size_t index,
-                              struct piece text)
+static const char *unique_name(struct arena *arena, const struct kind *kind, size_t index,
+                               char name[FIELD_NAME_SIZE])
 {
-    char name[FIELD_NAME_SIZE];
-    field_name_of(name, text);
-    if (!name[0])
-        snprintf(name, sizeof(name), "arg%zu", index + 1);
     size_t length = strlen(name);
     for (int repeat = 2; is_taken(kind, index, name); repeat++)
-        snprintf(name + length, sizeof(name) - length, "_%d", repeat);
+        snprintf(name + length, FIELD_NAME_SIZE - length, "_%d", repeat);
     return arena_string(arena, name);
+}
+
+/* The program's own fields choose first, and the arrays' counts after them. */
+static void name_fields(struct arena *arena, struct kind *kind, const char *texts)
+{
+    char name[FIELD_NAME_SIZE];
+    struct piece list = {texts, texts + strlen(texts)};
+    for (size_t i = 0; i < kind->field_count; i++) {
+        field_name_of(name, piece_next(&list));
+        if (!name[0])
+            snprintf(name, sizeof(name), "arg%zu", i + 1);
+        kind->fields[i].name = unique_name(arena, kind, i, name);
+    }
+    for (size_t i = 0; i < kind->field_count && !arena->failed; i++) {
+        struct kind_field *field = &kind->fields[i];
+        if (field->type & EOSIN_TYPE_SEQUENCE && !is_string_type(field->type)) {
+            snprintf(name, sizeof(name), "_%s_length", field->name);
+            field->count_name = unique_name(arena, kind, i, name);
+        }
+    }
 }
 
 static bool read_labels(struct arena *arena, struct kind_field *field, struct piece *rest)
@@ -107,11 +126,11 @@ static bool parse(struct arena *arena, struct kind *kind, struct piece rest)
         .is_only_name = head.kind == EOSIN_KIND_NAME,
         .fields = arena_allocate(arena, (head.field_count + 1U) * sizeof(*kind->fields)),
     };
-    struct piece list = {texts, texts + strlen(texts)};
-    for (size_t i = 0; i < kind->field_count && !arena->failed; i++) {
+    if (arena->failed)
+        return false;
+    for (size_t i = 0; i < kind->field_count; i++) {
         struct kind_field *field = &kind->fields[i];
         field->type = load_u16(types + i * sizeof(uint16_t));
-        field->name = name_field(arena, kind, i, piece_next(&list));
         if (!is_valid_type(field->type) ||
             (field->type & EOSIN_TYPE_LABELLED && !read_labels(arena, field, &rest)))
             return false;
@@ -120,6 +139,7 @@ static bool parse(struct arena *arena, struct kind *kind, struct piece rest)
         else if (kind->size != VARIABLE_SIZE)
             kind->size += field->type & EOSIN_TYPE_SIZE;
     }
+    name_fields(arena, kind, texts);
     return !arena->failed;
 }
 

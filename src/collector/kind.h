@@ -15,6 +15,7 @@ struct kind_label {
 
 struct kind_field {
     const char *name;
+    const char *count_name; /* of the field that holds an array's count; else NULL */
     unsigned type;
     ARRAY(struct kind_label) labels;
 };
@@ -45,9 +46,6 @@ struct kinds {
  */
 const struct kind *kinds_find_or_add(struct kinds *kinds, const char *description, size_t size);
 void kinds_free(struct kinds *kinds);
-
-/* An array's count is a field too, named _NAME_length. */
-bool is_count_of(const char *name, const char *array, unsigned type);
 
 /* Where each field of a record starts, and then where the last one ends. */
 struct field_offsets {

@@ -6,7 +6,6 @@
 
 #include "buffer/record.h"
 #include "buffer/stamps.h"
-#include "collector/field_names.h"
 
 #define CLOCK_NAME "monotonic"
 
@@ -146,11 +145,9 @@ static void add_field(struct schema *schema, struct field_type *payload,
         if (bits == 64 || (exact >> bits == 0) || (exact >> (bits - 1) == -1))
             schema_add_label(schema, type, field->labels.items[i].name, value, value);
     }
-    if (field->type & EOSIN_TYPE_SEQUENCE && !is_string_type(field->type)) {
-        char count[FIELD_NAME_SIZE + 16];
-        snprintf(count, sizeof(count), "_%s_length", field->name);
-        schema_add_member(schema, payload, count, schema_unsigned(schema, 32));
-        type = schema_sequence(schema, type, count);
+    if (field->count_name) {
+        schema_add_member(schema, payload, field->count_name, schema_unsigned(schema, 32));
+        type = schema_sequence(schema, type, field->count_name);
     }
     schema_add_member(schema, payload, field->name, type);
 }

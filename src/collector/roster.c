@@ -95,27 +95,33 @@ static bool replay_facts(struct collector *collector, struct source *source)
     return has_memory;
 }
 
-static void limit_pool(struct collector *collector, struct source *source)
+/* Says what joining a running process cannot do. */
+static void explain_joining(struct collector *collector, const struct source *source)
 {
-    uint32_t groups = collector->pool_size / GROUP_SIZE;
-    if (groups > source->groups)
+    uint32_t size = source->groups * GROUP_SIZE;
+    if (collector->pool_size && collector->pool_size != size)
         note(collector->notes,
              PROCESS " keeps the buffer of %s that it started with\n"
-                     "for a larger one, start it with EOSIN_BUFFER_SIZE set.",
-             PROCESS_OF(source), format_size((uint64_t)source->groups * GROUP_SIZE).string);
-    else if (groups)
-        source->usable_groups = groups;
-    atomic_store(&source->file->header.groups_allowed, source->usable_groups);
-}
-
-/* For a process that was running before: what it holds already belongs to other recordings. */
-static bool join_late(struct collector *collector, struct source *source)
-{
+                     "for another size, start it with EOSIN_BUFFER_SIZE set.",
+             PROCESS_OF(source), format_size(size).string);
     if (source->was_abandoned)
         note(collector->notes,
              "an earlier recording of " PROCESS " was cut short; what it had not "
              "written is not part of this one",
              PROCESS_OF(source));
+    if (collector->last_pass != collector->began) {
+        note(collector->notes,
+             PROCESS " has a new buffer, as after an exec; any events before it "
+                     "was found are lost",
+             PROCESS_OF(source));
+        lose_unknown_number(collector, collector->last_pass);
+    }
+}
+
+/* For a process that was running before: what it holds already belongs to other recordings. */
+static bool join_late(struct collector *collector, struct source *source)
+{
+    explain_joining(collector, source);
     source_read_descriptions(source, &collector->kinds);
     source_let_go(source);
     if (runs_scan(source) < 0)
@@ -127,7 +133,6 @@ static bool join_late(struct collector *collector, struct source *source)
     source->file->header.too_large = source->file->header.no_space = 0;
     source->file->header.child_failure.code = 0;
 
-    limit_pool(collector, source);
     for (size_t i = 0; i < collector->sessions.count; i++)
         if (!session_meet(collector->sessions.items[i], &collector->kinds))
             return false;

@@ -123,7 +123,7 @@ void runs_forget(struct source *source)
 
 bool runs_are_pressing(const struct source *source)
 {
-    uint32_t blocks = source->usable_groups * GROUP_BLOCKS;
+    uint32_t blocks = source->groups * GROUP_BLOCKS;
     return source->closed_blocks &&
            (source->open_blocks + source->closed_blocks * 5 >= blocks ||
             atomic_load_explicit(&source->file->header.waiting, memory_order_relaxed));

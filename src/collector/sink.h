@@ -28,4 +28,4 @@ struct sink {
 int folder_sink_open(struct sink **out, const char *path, struct error *error);
 
 /* Undoes folder_sink_open(), for a recording that never began. */
-void folder_sink_discard(struct sink *sink);
+void folder_sink_discard(struct sink *base);

@@ -55,7 +55,7 @@ int source_open(struct source **out, int fd, const char *file_name, struct error
     source->identity.name[NAME_SIZE - 1] = '\0';
     source->identity.hostname[sizeof(source->identity.hostname) - 1] = '\0';
     source->clock = header.clock;
-    source->groups = source->usable_groups = header.pool_size / GROUP_SIZE;
+    source->groups = header.pool_size / GROUP_SIZE;
     source->born_selected = header.born_selected && !header.claims;
     source->known = calloc(source->groups, sizeof(*source->known));
     if (!source->known || !array_push(&source->events, (struct source_event){0})) {
@@ -162,7 +162,7 @@ static uint8_t gate_of_name(const struct source *source, const struct kind *name
     bool has_events = false;
     for (size_t id = 1; id < source->events.count; id++) {
         const struct kind *kind = source->events.items[id].kind;
-        if (!kind->is_only_name && strcmp(kind->stem, name->stem) == 0) {
+        if (kind && !kind->is_only_name && strcmp(kind->stem, name->stem) == 0) {
             gate |= selection_gate(selection, kind->name, kind->level);
             has_events = true;
         }

@@ -25,7 +25,7 @@ struct source {
 
     struct identity identity;
     enum clock_kind clock;
-    uint32_t groups, usable_groups;
+    uint32_t groups;
     bool born_selected; /* as the file says, and no collector held it before */
     bool was_abandoned; /* by a collector that died */
 

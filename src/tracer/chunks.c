@@ -20,11 +20,9 @@ struct grant {
     bool held;
 };
 
-static uint32_t usable_groups(void)
+static uint32_t pool_groups(void)
 {
-    uint32_t groups = process.pool_size / GROUP_SIZE;
-    uint32_t allowed = RELAXED(process.file->header.groups_allowed);
-    return allowed >= POOL_SIZE_MIN / GROUP_SIZE && allowed < groups ? allowed : groups;
+    return process.pool_size / GROUP_SIZE;
 }
 
 /* Never 0. It changes every 134 ms, which is how often a full file system is tried again. */
@@ -70,7 +68,7 @@ static uint32_t take_warm(struct pool_request request)
 /* `wanted` is 0 if the chunk is for one record. */
 static bool try_take(struct grant *grant, uint32_t needed, uint32_t wanted)
 {
-    uint32_t groups = usable_groups(), lower = groups - pool_spare_groups(groups);
+    uint32_t groups = pool_groups(), lower = groups - pool_spare_groups(groups);
     uint32_t held = RELAXED(process.unshared->held_blocks), half = lower * GROUP_BLOCKS / 2;
 
     /* A sixteenth of what is left of half the pool: threads that fall idle cannot hoard it all. */
@@ -114,7 +112,7 @@ static bool wait_for_room(struct patience *patience, uint32_t releases)
     if (RELAXED(unshared->dead_claim) == claim)
         return false;
     if (RELAXED(unshared->no_space_time) && atomic_load(&header->releases) == releases &&
-        pool_blocks_taken(process.file, usable_groups()) <= RELAXED(unshared->held_blocks))
+        pool_blocks_taken(process.file, pool_groups()) <= RELAXED(unshared->held_blocks))
         return false;
 
     pool_wait(process.file, releases, WAIT_MS);
@@ -178,7 +176,7 @@ struct chunk *chunk_take(struct writer *writer, bool may_hold, uint64_t size, ui
 {
     struct buffer_header *header = &process.file->header;
     size += sizeof(struct chunk);
-    if (size > (uint64_t)pool_spare_groups(usable_groups()) * GROUP_SIZE) {
+    if (size > (uint64_t)pool_spare_groups(pool_groups()) * GROUP_SIZE) {
         atomic_store_explicit(&header->too_large, 1, memory_order_relaxed);
         return NULL;
     }
@@ -215,7 +213,7 @@ struct chunk *chunk_take(struct writer *writer, bool may_hold, uint64_t size, ui
 
 bool chunks_warm_all(void)
 {
-    for (uint32_t block = 0; block < usable_groups() * GROUP_BLOCKS; block += GROUP_BLOCKS)
+    for (uint32_t block = 0; block < pool_groups() * GROUP_BLOCKS; block += GROUP_BLOCKS)
         if (!warm(block, GROUP_BLOCKS))
             return false;
     return true;

@@ -213,7 +213,9 @@ static uint32_t find_or_add(const struct eosin_site *site)
      * The gate first, then the description, then another look at the selection. A collector changes
      * the selection and then looks for descriptions, so the newer selection always wins.
      */
-    if (registry.selection.size)
+    if (selection_has_changed())
+        set_all_gates();
+    else if (registry.selection.size)
         set_gates(id);
     mirror_from(offset);
     while (selection_has_changed())

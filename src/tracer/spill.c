@@ -8,22 +8,41 @@
 
 #include "tracer/process.h"
 
+enum {
+    KEPT_SIZE = 64 << 10,
+    KEPT_COUNT = 64
+};
+
+/* Memory for the next spill, since mapping it anew takes a hundred times as long as an event. */
+static _Atomic(char *) kept[KEPT_COUNT];
+
 /* mmap(), because the caller may be a signal handler or malloc() itself. */
 EXPORT char *eosin_spill(uint64_t size)
 {
+    char *bytes;
+    for (int i = 0; size <= KEPT_SIZE && i < KEPT_COUNT; i++)
+        if (atomic_load_explicit(&kept[i], memory_order_relaxed) &&
+            (bytes = atomic_exchange(&kept[i], NULL)))
+            return bytes;
     if (size > POOL_SIZE_MAX / 8)
         return NULL;
+
     int saved = errno;
-    void *bytes =
-        mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bytes = mmap(NULL, size < KEPT_SIZE ? KEPT_SIZE : (size_t)size, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     errno = saved;
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
 EXPORT void eosin_unspill(char *bytes, uint64_t size)
 {
+    for (int i = 0; bytes && size <= KEPT_SIZE && i < KEPT_COUNT; i++) {
+        char *none = NULL;
+        if (atomic_compare_exchange_strong(&kept[i], &none, bytes))
+            return;
+    }
     if (bytes)
-        munmap(bytes, (size_t)size);
+        munmap(bytes, size < KEPT_SIZE ? KEPT_SIZE : (size_t)size);
 }
 
 /* Formats a string field into `room`, as far as it fits. Returns the size that it needs. */

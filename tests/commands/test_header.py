@@ -30,6 +30,7 @@ SHARED_PART = [
     "test:names seq = 9, px = -2.25, bytes = 8, arg4 = 7, flags = 5, offset = -3, event = 2, "
     "align = 3, errno = 33, linux = 1, abs = 1, i = 1, i_2 = 1, COMMA_EXPRESSION = 41, "
     'arg15 = "a, (b", i_3 = 1',
+    "test:alike _qty = 4, qty_2 = 5, _raw_length_2 = 1, raw = [ [0] = 0x61 ], raw_length = 1",
     "test:bare",
     "test:warning i = 1",
     'test:through_macro i = 1, align = 0x3, named = 5, i_2 = ( "BUY" : container = 1 )',
@@ -46,7 +47,8 @@ SHARED_PART = [
     "test:order first = 1, second = 2, on = 1",
 ]
 EXPECTED = {
-    "c11": [*SHARED_PART, 'test:only_c count = 0, tail = "tail", sum = 2'],
+    "c11": [*SHARED_PART, 'test:only_c count = 0, tail = "tail", sum = 2',
+            'test:variable rows = "one", row = 1'],
     "c++17": [
         *SHARED_PART,
         f'test:only_cpp view = "viewed", temporary = "{"y" * 30}", venue = 200, '
@@ -54,6 +56,7 @@ EXPECTED = {
         "test:templated value = 1",
         'test:templated value = "one"',
         "test:in_lambda captured = 2.5",
+        "test:uncaptured constant = 4",
         'test:member depth = 10, name = "a string too long to be stored inside the object"',
         f'test:thrown_begin text = "{"t" * 40}"',
         f'test:thrown_end text = "{"t" * 40}"',
@@ -126,6 +129,27 @@ def test_eosin_disable_compiles_all_of_it_away(rig, compiler):
         source_for(compiler), "-o", program)
     assert run(program).stdout == "evaluations=0 order=0 warning=0 span=0\n"
     assert b"test:" not in program.read_bytes()
+
+
+@pytest.mark.unsanitized
+def test_copies_of_an_inline_function_that_differ_keep_their_own_events(rig, prefix):
+    (rig.folder / "both.cpp").write_text("""#include <eosin.h>
+        inline __attribute__((always_inline)) void send() {
+        #ifdef CHECKED
+            eosin_trace(a, check);
+        #endif
+            eosin_trace(a, sent);
+        }
+        void other();
+        #ifdef CHECKED
+        int main() { send(); other(); }
+        #else
+        void other() { send(); }
+        #endif""")
+    run("g++", "-c", "both.cpp", *flags_for(prefix), cwd=rig.folder)
+    run("g++", "-DCHECKED", "both.cpp", "both.o", *flags_for(prefix), cwd=rig.folder)
+    events = rig.record(command=[rig.folder / "a.out"]).events()
+    assert [event["name"] for event in events] == ["a:check", "a:sent", "a:sent"]
 
 
 def first_error(compiler, body):

@@ -339,6 +339,9 @@ def test_what_dead_processes_leave_is_cleaned_up(rig):
         rig.puppet().close()
     assert len(rig.buffers()) == 1
 
+    puppet = rig.puppet()
+    rig.join(puppet.pid).close()
+    puppet.finish()
     rig.recorded_puppet().close()
     wait_until(lambda: subprocess.run([EOSIN, "record", "-o", rig.recorder([])[0], "true"],
                                       capture_output=True) and not list(rig.runtime.iterdir()))

@@ -162,7 +162,7 @@ def test_a_running_process_is_recorded_only_meanwhile_and_alone(rig):
     recording = rig.join(puppet.pid, "--blocking", "--buffer-size", "256k")
     assert puppet.tell("emit 100000", "enabled") == "enabled 1\n"
     assert other.tell("emit 10", "enabled") == "enabled 0\n"
-    assert sum(file.stat().st_blocks for file in rig.buffers()) * 512 < 500_000
+    assert "keeps the buffer of 16.0 MiB" in recording.log.read_text()
 
     second = run(EOSIN, "record", "-p", puppet.pid, status=1, cwd=rig.folder)
     assert f"another collector (process {recording.pid})" in second.stderr
@@ -178,6 +178,25 @@ def test_a_recording_of_a_process_ends_with_it_or_with_its_duration(rig):
     puppet.finish()
     assert recording.finish().info()["by_name"]["plugin:run"] >= 2
     wait_until(lambda: not rig.buffers())
+
+
+def test_a_buffer_that_appears_while_a_process_is_recorded_is_a_loss_of_unknown_size(rig):
+    puppet = rig.puppet()
+    recording = rig.join(puppet.pid)
+    puppet.tell("nap 100", "plugins 1")
+    trace = recording.finish(interrupt=True)
+    assert "has a new buffer" in trace.stderr and not trace.summary["lost_is_exact"]
+
+
+def test_a_hang_up_reaches_the_command_when_eosin_leads_the_session(rig):
+    master, terminal = os.openpty()
+    path, words = rig.recorder([])
+    script = f"exec <{os.ttyname(terminal)}; exec \"$@\""
+    recording = rig.start(["bash", "-c", script, "-", *words, PUPPET, "emit 1", "nap 100000"], path)
+    wait_until((path / "events_0").exists)
+    os.close(terminal)
+    os.close(master)
+    assert recording.finish(status=128 + signal.SIGHUP).summary["events"] == 1
 
 
 def test_a_process_without_the_library_is_refused_with_the_cause(rig):

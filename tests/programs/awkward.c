@@ -26,11 +26,10 @@ void *malloc(size_t size)
     return __libc_malloc(size);
 }
 
-void *calloc(size_t count,
-             size_t size) /* NOLINT(readability-inconsistent-declaration-parameter-name) */
+void *calloc(size_t nmemb, size_t size)
 {
-    trace_allocation(count * size);
-    return __libc_calloc(count, size);
+    trace_allocation(nmemb * size);
+    return __libc_calloc(nmemb, size);
 }
 
 static void from(const char *place)

@@ -93,6 +93,8 @@ static void names(const struct message *message)
     eosin_trace(test, names, message->seq, message->book.px[i], (bytes, i * 8), 7, message->flags,
                 message->offset, (long)event, align, errno, (linux, 1), abs(i), i, i,
                 COMMA_EXPRESSION, "a, (b", i % 2);
+    int _qty = 4, qty = 5, raw_length = 1;
+    eosin_trace(test, alike, _qty, qty, (raw, eosin_bytes("a", raw_length)), raw_length);
     eosin_trace(test, bare);
     eosin_trace_at(EOSIN_WARNING, test, warning, i);
     TRACE(through_macro, i, eosin_hex(align), (named, 5), eosin_enum(side, i));
@@ -147,6 +149,11 @@ int main(void)
     memcpy(packet->tail, "tail", 5);
     eosin_trace(test, only_c, packet->count, packet->tail, (sum, (int[]){1, 2}[1]));
     free(packet);
+
+    int row = 0;
+    char rows[2][order + 2];
+    memcpy(rows, "one\0two", 8);
+    eosin_trace(test, variable, rows[row++], row);
     return 0;
 }
 #endif

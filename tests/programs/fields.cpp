@@ -44,6 +44,8 @@ int main()
     in_template(1);
     in_template("one");
     [](auto captured) { eosin_trace(test, in_lambda, captured); }(2.5);
+    constexpr int constant = 4;
+    [] { eosin_trace(test, uncaptured, constant); }();
     Book().show();
     try {
         throws_through_span();

@@ -164,7 +164,7 @@ static void on_alarm(__attribute__((unused)) int number)
 ORDER(signals)
 {
     struct itimerval often = {{0, 100}, {0, 100}};
-    signal(SIGALRM, on_alarm);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
     setitimer(ITIMER_REAL, &often, NULL);
     while (handled < first)
         emit_some(100, 0);

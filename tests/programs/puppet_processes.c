@@ -110,8 +110,9 @@ static pid_t strike(uint32_t victim, int signal_number)
         mmap(NULL, sizeof(*returned), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t child = fork();
     REQUIRE(returned != MAP_FAILED && child >= 0);
-    for (uint64_t seq = 0; child == 0; *returned = ++seq)
-        eosin_trace(test, victim, seq, victim);
+    if (child == 0)
+        for (uint64_t seq = 0;; *returned = ++seq)
+            eosin_trace(test, victim, seq, victim);
     while (*returned < 2000)
         usleep(20);
     kill(child, signal_number);
