@@ -20,15 +20,15 @@ def without_loss(tracer: Tracer, mode: str) -> Figures:
     raise RuntimeError(f"{type(tracer).__name__} lost events in every run of {mode}")
 
 
-def medians(run: Callable[[Tracer], Figures], *tracers: Tracer) -> list[Figures]:
+def medians(run: Callable[[Tracer], Figures], *tracers: Tracer, runs: int = RUNS) -> list[Figures]:
     """The tracers take turns, so that the machine's moods touch them alike."""
-    rounds = [[run(tracer) for tracer in tracers] for _ in range(RUNS)]
-    return [{name: statistics.median(figures[name] for figures in runs) for name in runs[0]}
-            for runs in zip(*rounds)]
+    rounds = [[run(tracer) for tracer in tracers] for _ in range(runs)]
+    return [{name: statistics.median(figures[name] for figures in own) for name in own[0]}
+            for own in zip(*rounds)]
 
 
-def recorded(mode: str, eosin: Eosin, lttng: Lttng) -> list[Figures]:
-    return medians(lambda tracer: without_loss(tracer, mode), eosin, lttng)
+def recorded(mode: str, eosin: Eosin, lttng: Lttng, runs: int = RUNS) -> list[Figures]:
+    return medians(lambda tracer: without_loss(tracer, mode), eosin, lttng, runs=runs)
 
 
 def cheaper(what: str, ours: float, theirs: float, times: float | None = None) -> Row:
@@ -45,7 +45,7 @@ def cost(eosin: Eosin, lttng: Lttng) -> Iterator[Row]:
 
 
 def tail(eosin: Eosin, lttng: Lttng) -> Iterator[Row]:
-    ours, theirs = recorded("tail", eosin, lttng)
+    ours, theirs = recorded("tail", eosin, lttng, runs=21)  # a tail is noisier than a mean
     yield cheaper("calls 1 us apart: p99.9", ours["p99.9"], theirs["p99.9"], 4)
     yield cheaper("  p99", ours["p99"], theirs["p99"])
     yield cheaper("  p50", ours["p50"], theirs["p50"])

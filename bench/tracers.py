@@ -44,6 +44,13 @@ def size_of(trace: Path) -> float:
     return sum(file.stat().st_size for file in trace.rglob("*") if file.is_file())
 
 
+def start_afresh(trace: Path) -> None:
+    """Lets the disk finish with earlier runs, so that their work does not disturb the next."""
+    shutil.rmtree(trace, ignore_errors=True)
+    os.sync()
+    time.sleep(0.2)
+
+
 class Eosin:
     def __init__(self, build: Path, scratch: Path) -> None:
         self.build = build
@@ -55,7 +62,7 @@ class Eosin:
                                       "-leosin", f"-Wl,-rpath,{folder}")
 
     def recording(self, mode: str) -> list[str]:
-        shutil.rmtree(self.trace, ignore_errors=True)
+        start_afresh(self.trace)
         blocking = ["--blocking"] if mode == "flood" else []
         return [str(self.command), "record", "--json", "-o", str(self.trace), *blocking, "--",
                 str(self.program), mode]
@@ -109,7 +116,7 @@ class Lttng:
                 daemon.terminate()
 
     def record(self, mode: str) -> Figures:
-        shutil.rmtree(self.trace, ignore_errors=True)
+        start_afresh(self.trace)
         blocking = ["--blocking-timeout=inf"] if mode == "flood" else []
         self.control("create", "bench", "--output", self.trace)
         self.control("enable-channel", "-u", "--subbuf-size=1M", "--num-subbuf=16", *blocking, "ch")
