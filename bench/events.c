@@ -66,6 +66,14 @@ static inline uint64_t fenced_cycles(void)
     return count;
 }
 
+static void calibrate(void)
+{
+    double start = now();
+    uint64_t start_cycles = fenced_cycles();
+    usleep(50000);
+    ns_per_cycle = (now() - start) / (double)(fenced_cycles() - start_cycles);
+}
+
 static int by_value(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -138,6 +146,7 @@ __attribute__((noinline)) static double time_one(uint64_t seq)
 static void tail(void)
 {
     static double calls[CALLS], timers[CALLS];
+    calibrate();
     memset(calls, 1, sizeof(calls));
     memset(timers, 1, sizeof(timers));
     for (size_t i = 0; i < CALLS; i++) {
@@ -161,6 +170,7 @@ static void *time_first(void *result)
 static void first(void)
 {
     double calls[RARE_CALLS];
+    calibrate();
     for (int i = 0; i < RARE_CALLS; i++) {
         pthread_t thread;
         pthread_create(&thread, NULL, time_first, &calls[i]);
@@ -175,6 +185,7 @@ static void cold(void)
 {
     static volatile char other[96 << 20];
     double calls[RARE_CALLS];
+    calibrate();
     for (int i = 0; i < RARE_CALLS; i++) {
         for (size_t at = 0; at < sizeof(other); at += 64)
             other[at]++;
@@ -212,6 +223,10 @@ static void flood(void)
     emit(300 * BURST);
 }
 
+static void start_only(void)
+{
+}
+
 static void idle(void)
 {
     emit(1);
@@ -223,13 +238,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"cost", cost}, {"off", off},   {"tail", tail},   {"first", first},
-                 {"cold", cold}, {"pair", pair}, {"flood", flood}, {"idle", idle}};
-
-    double start = now();
-    uint64_t start_cycles = fenced_cycles();
-    usleep(50000);
-    ns_per_cycle = (now() - start) / (double)(fenced_cycles() - start_cycles);
+    } modes[] = {{"cost", cost},   {"off", off},   {"tail", tail},
+                 {"first", first}, {"cold", cold}, {"pair", pair},
+                 {"flood", flood}, {"idle", idle}, {"start", start_only}};
 
     for (size_t i = 0; argc == 2 && i < sizeof(modes) / sizeof(modes[0]); i++) {
         if (strcmp(argv[1], modes[i].name) == 0) {
@@ -238,6 +249,6 @@ int main(int argc, char **argv)
             return 0;
         }
     }
-    fprintf(stderr, "usage: %s cost|off|tail|first|cold|pair|flood|idle\n", argv[0]);
+    fprintf(stderr, "usage: %s cost|off|tail|first|cold|pair|flood|idle|start\n", argv[0]);
     return 2;
 }

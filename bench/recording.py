@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Callable, Iterator
 
 from table import Row
-from tracers import Eosin, Figures, Lttng, Tracer, output_of
+from tracers import ROOT, Eosin, Figures, Lttng, Tracer, compile_events, output_of
 
 RUNS = 7
 
@@ -91,6 +91,18 @@ def idle(eosin: Eosin, _: Lttng) -> Iterator[Row]:
     yield Row("collector while the program is idle", f"{share:.2f}%", "", "", "1%", share < 1)
 
 
+def startup(eosin: Eosin, _: Lttng) -> Iterator[Row]:
+    def lifetime(program: Path) -> int:
+        began = time.monotonic_ns()
+        subprocess.run([program, "start"], stdout=subprocess.DEVNULL, check=True)
+        return time.monotonic_ns() - began
+
+    bare = compile_events(eosin.program.with_name("bare"), "-DEOSIN_DISABLE", f"-I{ROOT}/include")
+    rounds = [(lifetime(eosin.program), lifetime(bare)) for _ in range(301)]
+    added = statistics.median(traced - plain for traced, plain in rounds) / 1e6
+    yield Row("added to start-up and exit", f"{added:.2f} ms", "", "", "1 ms", added < 1)
+
+
 def corners(eosin: Eosin, lttng: Lttng) -> Iterator[Row]:
     for mode, what in (("first", "the first event of a thread"),
                        ("cold", "an event with cold caches"),
@@ -99,4 +111,4 @@ def corners(eosin: Eosin, lttng: Lttng) -> Iterator[Row]:
         yield cheaper(what, ours["cost"], theirs["cost"])
 
 
-BENCHMARKS = [cost, tail, off, throughput, size, idle, corners]
+BENCHMARKS = [cost, tail, off, throughput, size, idle, startup, corners]

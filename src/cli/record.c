@@ -180,6 +180,15 @@ static void report(const struct recording *recording, uint64_t duration)
     text_free(&text);
 }
 
+static void await_command(struct recording *recording)
+{
+    const struct program *program = &recording->program;
+    if (program->is_child && !program->ended)
+        say("the recording is over; waiting for the command to end");
+    while (program->is_child && !program->ended)
+        wait_for(recording, -1, NS_PER_S);
+}
+
 static int record(struct recording *recording)
 {
     struct program *program = &recording->program;
@@ -197,12 +206,11 @@ static int record(struct recording *recording)
         status = say_error(&error);
     if (recording->session->writer.failed)
         status = ERROR_FAILED;
+    /* JSON is to be the last line of an output that the command shares. */
+    if (recording->options.json)
+        await_command(recording);
     report(recording, duration);
-
-    if (program->is_child && !program->ended)
-        say("the recording is over; waiting for the command to end");
-    while (program->is_child && !program->ended)
-        wait_for(recording, -1, NS_PER_S);
+    await_command(recording);
     return program->is_child && program->status ? program->status : status;
 }
 
