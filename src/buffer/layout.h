@@ -141,7 +141,8 @@ struct group {
 /* The file is sparse: a part's pages are reserved as it grows. The pool follows at POOL_OFFSET. */
 struct buffer_file {
     struct buffer_header header;
-    _Alignas(16384) _Atomic uint8_t gates[EVENTS_MAX];
+    char padding[16384 - sizeof(struct buffer_header)];
+    _Atomic uint8_t gates[EVENTS_MAX];
     struct loss_count losses[EVENTS_MAX];
     struct group groups[GROUPS_MAX];
     char descriptions[DESCRIPTIONS_SIZE];

@@ -151,7 +151,7 @@ int main(void)
     free(packet);
 
     int row = 0;
-    char rows[2][order + 2];
+    char rows[2][4 + row];
     memcpy(rows, "one\0two", 8);
     eosin_trace(test, variable, rows[row++], row);
     return 0;
