@@ -54,7 +54,7 @@ def tail(eosin: Eosin, lttng: Lttng) -> Iterator[Row]:
 
 def off(eosin: Eosin, lttng: Lttng) -> Iterator[Row]:
     ours, theirs = (each["cost"] for each in
-                    medians(lambda tracer: tracer.run_untraced("off"), eosin, lttng))
+                    medians(lambda tracer: tracer.run_untraced("off"), eosin, lttng, runs=21))
     yield Row("an event that is off", f"{ours:.2f} ns", f"{theirs:.2f} ns",
               f"{ours - theirs:+.2f} ns", "+0.3 ns", ours - theirs <= 0.3)
 

@@ -36,7 +36,9 @@ def figures_in(text: str) -> Figures:
 
 
 def compile_events(program: Path, *flags: object) -> Path:
-    output_of("cc", "-O2", "-pthread", ROOT / "bench/events.c", "-o", program, *flags)
+    # Where a loop of two cycles falls across cache lines would otherwise decide its time.
+    output_of("cc", "-O2", "-falign-loops=64", "-pthread", ROOT / "bench/events.c", "-o", program,
+              *flags)
     return program
 
 
