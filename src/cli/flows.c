@@ -6,6 +6,7 @@
 #include "analysis/flow.h"
 #include "cli/output.h"
 #include "cli/reading.h"
+#include "ctf/eosin_env.h"
 #include "render/flow_json.h"
 #include "render/flow_text.h"
 
@@ -47,7 +48,7 @@ static int add_stored_flows(struct flow_set *set, const struct cursor *cursor, s
 {
     for (size_t i = 0;; i++) {
         char name[64];
-        snprintf(name, sizeof(name), STORED_FLOW_PREFIX "%zu", i);
+        snprintf(name, sizeof(name), ENV_FLOW_PREFIX "%zu", i);
         const struct value *stored = cursor_env(cursor, name);
         if (!stored || stored->kind != VALUE_STRING)
             return 0;

@@ -6,9 +6,6 @@
 #include "base/json.h"
 #include "cli/command.h"
 
-/* A trace keeps its flows in its env, under this name followed by 0, 1 and so on. */
-#define STORED_FLOW_PREFIX "eosin_flow_"
-
 extern const struct command flows_command;
 
 /* Checks a definition's syntax, which needs no trace. Fails with ERROR_USAGE. */

@@ -6,6 +6,7 @@
 
 #include "buffer/record.h"
 #include "buffer/stamps.h"
+#include "ctf/eosin_env.h"
 
 #define CLOCK_NAME "monotonic"
 
@@ -107,7 +108,7 @@ static void add_identity(struct schema *schema)
         schema_set_env_string(schema, "hostname", system.nodename);
     schema_set_env_string(schema, "domain", "ust");
     schema_set_env_string(schema, "tracer_name", "eosin");
-    schema_set_env_integer(schema, "eosin_format", 1);
+    schema_set_env_integer(schema, ENV_FORMAT, 1);
 }
 
 struct schema *metadata_create(const struct context *contexts, size_t context_count)

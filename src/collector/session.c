@@ -5,6 +5,7 @@
 
 #include "base/glob.h"
 #include "buffer/selection.h"
+#include "ctf/eosin_env.h"
 
 /* Every event has its vtid, and a context that is asked for twice is recorded once. */
 static int add_context(struct session *session, const char *name, struct selection *counters,
@@ -58,12 +59,12 @@ static int configure(struct session *session, struct selection *counters, struct
         return error_no_memory(error);
     for (size_t i = 0; i < config->flows.count; i++) {
         char name[40];
-        snprintf(name, sizeof(name), "eosin_flow_%zu", i);
+        snprintf(name, sizeof(name), ENV_FLOW_PREFIX "%zu", i);
         schema_set_env_string(schema, name, config->flows.items[i]);
     }
     /* A program drops an event before the filter has seen it. */
     if (config->filter)
-        schema_set_env_integer(schema, "eosin_loss_is_upper_bound", 1);
+        schema_set_env_integer(schema, ENV_LOSS_IS_UPPER_BOUND, 1);
     return build_selection(session, error);
 }
 

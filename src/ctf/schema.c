@@ -128,11 +128,6 @@ struct field_type *schema_sequence(struct schema *schema, const struct field_typ
     return depend_on(schema, schema_array(schema, element, 0), length_field);
 }
 
-struct field_type *schema_text_sequence(struct schema *schema, const char *length_field)
-{
-    return depend_on(schema, schema_text(schema, 0), length_field);
-}
-
 struct field_type *schema_variant(struct schema *schema, const char *selector)
 {
     return depend_on(schema, schema_type(schema, TYPE_VARIANT), selector);

@@ -186,7 +186,6 @@ struct field_type *schema_text(struct schema *schema, uint64_t length);
 /* `length_field` and `selector` name an earlier member of an enclosing structure. */
 struct field_type *schema_sequence(struct schema *schema, const struct field_type *element,
                                    const char *length_field);
-struct field_type *schema_text_sequence(struct schema *schema, const char *length_field);
 /* Add its options as members, each named as one of the selector's labels. */
 struct field_type *schema_variant(struct schema *schema, const char *selector);
 

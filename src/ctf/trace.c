@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "ctf/eosin_env.h"
 #include "ctf/metadata.h"
 
 const char *const thread_fact_names[THREAD_FACT_COUNT] = {"vpid", "pid_ns", "procname", "hostname"};
@@ -259,9 +260,9 @@ static int compile_packet_header(struct trace *trace, struct error *error)
         magic->mark == 0 && magic->offset == 0)
         trace->magic = magic;
     trace->has_trailers =
-        env_is(schema, "tracer_name", "eosin") && env_integer(schema, "eosin_format") > 0;
+        env_is(schema, "tracer_name", "eosin") && env_integer(schema, ENV_FORMAT) > 0;
     trace->hostname = schema_env_string(schema, "hostname") ? schema_env(schema, "hostname") : NULL;
-    trace->loss_is_upper_bound = env_integer(schema, "eosin_loss_is_upper_bound") != 0;
+    trace->loss_is_upper_bound = env_integer(schema, ENV_LOSS_IS_UPPER_BOUND) != 0;
 
     bool lttng = env_is(schema, "tracer_name", "lttng-ust") ||
                  env_is(schema, "tracer_name", "lttng-modules");
