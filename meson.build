@@ -23,6 +23,7 @@ subdir('src/ctf')
 subdir('src/query')
 subdir('src/analysis')
 subdir('src/render')
+subdir('src/export')
 subdir('src/collector')
 
 core = declare_dependency(
