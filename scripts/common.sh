@@ -28,6 +28,19 @@ need_compiler() {
     need gcc libc6-dev meson ninja-build pkg-config
 }
 
+# need_from_pypi LIST FOLDER: installs the list's packages in the folder, unless it has them already.
+need_from_pypi() {
+    local list=$1 folder=$2 stamp
+    # Wheels are built for one version of Python.
+    stamp=$(/usr/bin/python3 --version && cat "$list") || return
+    [ ! -f "$folder/installed.txt" ] || [ "$(<"$folder/installed.txt")" != "$stamp" ] || return 0
+
+    echo "installing the packages of $list" >&2
+    need python3-pip && rm -rf "$folder" &&
+        quietly /usr/bin/python3 -m pip install --only-binary :all: --target "$folder" -r "$list" &&
+        echo "$stamp" >"$folder/installed.txt"
+}
+
 # Shows a command's output only if it fails.
 quietly() {
     local output
