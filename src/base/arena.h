@@ -17,6 +17,12 @@ char *arena_string(struct arena *arena, const char *string);
 
 void arena_free(struct arena *arena);
 
+/* For a container that wants a function to free its items with, when they are in an arena. */
+static inline void arena_keep(void *item)
+{
+    (void)item;
+}
+
 /* Appends to an ARRAY (base/array.h) whose items live in the arena. False when memory is short. */
 #define arena_push(arena, array, ...)                                                     \
     (((array)->count < (array)->capacity ||                                               \

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 char *digits_large(char *out, uint64_t number)
 {
@@ -59,4 +60,15 @@ char *digits_short_real(char *out, double number)
         return NULL;
     return put_decimal(out, number, (uint32_t)(millionths / 1000000),
                        (uint32_t)(millionths % 1000000) * 1000);
+}
+
+char *digits_exact_real(char *out, double number)
+{
+    char *end = isnan(number) ? mempcpy(out, "nan", 3) : digits_short_real(out, number);
+    for (int precision = 15; !end; precision++) {
+        int length = snprintf(out, DIGITS_MAX, "%.*g", precision, number);
+        if (precision == 17 || strtod(out, NULL) == number)
+            end = out + length;
+    }
+    return end;
 }

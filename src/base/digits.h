@@ -15,6 +15,8 @@ char *digits_hexadecimal(char *out, uint64_t number);
 char *digits_real(char *out, double number);
 /* As "%.15g", for a number that six decimals give exactly, such as a price. Else returns NULL. */
 char *digits_short_real(char *out, double number);
+/* Digits enough to read back the same double; or "nan", "inf" or "-inf". */
+char *digits_exact_real(char *out, double number);
 /* The part of digits_unsigned() for more than eight digits. */
 char *digits_large(char *out, uint64_t number);
 

@@ -1,8 +1,6 @@
 #include "base/json.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "base/digits.h"
 #include "base/utf8.h"
@@ -103,22 +101,12 @@ void json_unsigned(struct json *json, const char *key, uint64_t value)
 
 void json_real(struct json *json, const char *key, double value)
 {
-    if (!isfinite(value)) {
-        const char *infinity = value < 0 ? "-inf" : "inf";
-        json_string(json, key, isnan(value) ? "nan" : infinity);
-        return;
-    }
-    char digits[DIGITS_MAX], *end = digits_short_real(digits, value);
-    if (end) {
-        text_add_bytes(begin_value(json, key), digits, (size_t)(end - digits));
-        return;
-    }
-    for (int precision = 15; precision <= 17; precision++) {
-        snprintf(digits, sizeof(digits), "%.*g", precision, value);
-        if (strtod(digits, NULL) == value)
-            break;
-    }
-    text_add(begin_value(json, key), digits);
+    char digits[DIGITS_MAX];
+    size_t length = (size_t)(digits_exact_real(digits, value) - digits);
+    if (isfinite(value))
+        text_add_bytes(begin_value(json, key), digits, length);
+    else
+        json_string_bytes(json, key, digits, length);
 }
 
 void json_string_bytes(struct json *json, const char *key, const char *bytes, size_t length)

@@ -4,6 +4,7 @@ core_sources += files(
   'checksum.c',
   'digits.c',
   'error.c',
+  'files.c',
   'glob.c',
   'histogram.c',
   'json.c',

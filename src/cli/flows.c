@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "analysis/flow.h"
+#include "cli/flow_options.h"
 #include "cli/output.h"
 #include "cli/reading.h"
-#include "ctf/eosin_env.h"
 #include "render/flow_json.h"
 #include "render/flow_text.h"
 
@@ -46,15 +46,11 @@ static int add_flow(struct flow_set *set, const char *definition, struct error *
 
 static int add_stored_flows(struct flow_set *set, const struct cursor *cursor, struct error *error)
 {
-    for (size_t i = 0;; i++) {
-        char name[64];
-        snprintf(name, sizeof(name), ENV_FLOW_PREFIX "%zu", i);
-        const struct value *stored = cursor_env(cursor, name);
-        if (!stored || stored->kind != VALUE_STRING)
-            return 0;
-        if (add_flow(set, stored->string.bytes, error) < 0)
+    const char *definition;
+    for (size_t i = 0; (definition = stored_flow(cursor, i)); i++)
+        if (add_flow(set, definition, error) < 0)
             return -1;
-    }
+    return 0;
 }
 
 /* Leaves only the flows whose names are all in the trace. The error is about the first other one.
@@ -168,12 +164,8 @@ static int read_options(struct flow_set *set, const struct arguments *arguments,
 {
     struct flow_options *options = &set->options;
     if (option_count(arguments, "top", &options->top, error) < 0 ||
-        option_duration(arguments, "skew", &options->limits.skew, error) < 0 ||
-        option_count(arguments, "max-open", &options->limits.max_open, error) < 0)
+        flow_limits_read(&options->limits, arguments, error) < 0)
         return -1;
-    if (options->limits.max_open == 0)
-        return error_usage(error, "--max-open: with room for no chain, nothing could match; "
-                                  "give 1 or more");
 
     const char *value;
     for (size_t at = 0; (value = option_next(arguments, "group-by", &at));) {
@@ -252,17 +244,10 @@ static int run(const struct arguments *arguments)
     return reading_close(&reading, failed ? &error : NULL);
 }
 
-static const struct option_spec flow_option_specs[] = {
-    {"flow", 0, "DEFINITION",
-     "a flow to follow; may be repeated. By default, those that \"eosin record --flow\" stored in "
-     "the trace"},
+static const struct option_spec report_options[] = {
     {"group-by", 0, "FIELDS",
      "repeat the figures for each value of these, as in venue,sym or LABEL.sym"},
     {"top", 0, "N", "list the N slowest flows event by event (default 3; none in JSON)"},
-    {"skew", 0, "DURATION",
-     "how long an event waits for its chain to appear from another thread (default 1us; give more "
-     "between machines)"},
-    {"max-open", 0, "N", "how many chains each stage keeps (default 262144)"},
     {"json", 0, NULL, "write JSON, with times in ns"},
     {NULL},
 };
@@ -289,6 +274,6 @@ const struct command flows_command = {
     .examples = "eosin flows trace --flow 'md:packet -> md:update(seq) -> oms:sent(upd)'\n"
                 "eosin flows trace --flow 'wait = q:push -> q:pop fifo' --group-by vtid --top 10\n"
                 "eosin flows trace --flow 'rpc:call -> rpc:reply(id) once within 1s' --json",
-    .options = {flow_option_specs, reading_options},
+    .options = {flow_options, report_options, reading_options},
     .run = run,
 };

@@ -1,5 +1,8 @@
 eosin = executable('eosin',
   'arguments.c',
+  'export.c',
+  'export_target.c',
+  'flow_options.c',
   'flows.c',
   'help.c',
   'info.c',

@@ -1,4 +1,3 @@
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -7,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "collector/sink.h"
 
 enum {
@@ -27,30 +27,13 @@ struct folder_sink {
     } streams[SINK_STREAMS];
 };
 
-static bool write_all(int fd, const struct iovec *parts, int count, off_t offset)
-{
-    /* After a short write, the rest of that part goes alone; it then fails with the cause. */
-    for (size_t done = 0; count > 0;) {
-        struct iovec rest = {(char *)parts->iov_base + done, parts->iov_len - done};
-        ssize_t written = pwritev(fd, done ? &rest : parts, done ? 1 : count, offset);
-        if (written < 0 && errno == EINTR)
-            continue;
-        if (written < 0)
-            return false;
-        offset += written;
-        for (done += (size_t)written; count > 0 && done >= parts->iov_len; parts++, count--)
-            done -= parts->iov_len;
-    }
-    return true;
-}
-
 /* By a rename, so that a reader or a crash finds either the old metadata or the new. */
 static int put_metadata(struct sink *base, const char *text, size_t size, struct error *error)
 {
     struct folder_sink *sink = (struct folder_sink *)base;
     int fd = openat(sink->folder, DRAFT_NAME, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
                     0666);
-    bool written = fd >= 0 && write_all(fd, &(struct iovec){(void *)text, size}, 1, 0);
+    bool written = fd >= 0 && write_bytes_at(fd, text, size, 0);
     if (fd >= 0 && close(fd) < 0)
         written = false;
     if (written && renameat(sink->folder, DRAFT_NAME, sink->folder, "metadata") == 0)
@@ -68,7 +51,7 @@ static int put_packet(struct sink *base, unsigned stream, const char *name,
     off_t *size = &sink->streams[stream].size;
     if (*fd < 0)
         *fd = openat(sink->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (*fd >= 0 && write_all(*fd, parts, count, *size)) {
+    if (*fd >= 0 && write_parts_at(*fd, parts, count, *size)) {
         for (int i = 0; i < count; i++)
             *size += (off_t)parts[i].iov_len;
         return 0;
@@ -100,33 +83,9 @@ static void close_sink(struct sink *base)
     free(sink);
 }
 
-/* Makes the folder and its parents. Returns whether the folder itself is new. */
-static bool make_folders(char *path)
-{
-    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/')) && slash[1];) {
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
-    }
-    return mkdir(path, 0777) == 0;
-}
-
-static bool is_empty(const char *path)
-{
-    DIR *folder = opendir(path);
-    const struct dirent *entry = NULL;
-    while (folder && (entry = readdir(folder)) &&
-           (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..") ||
-            !strcmp(entry->d_name, "lost+found")))
-        ;
-    if (folder)
-        closedir(folder);
-    return !entry;
-}
-
 static int open_folder(struct folder_sink *sink, struct error *error)
 {
-    sink->made_folder = make_folders(sink->path);
+    sink->made_folder = make_folder(sink->path);
     if (!sink->made_folder && errno != EEXIST)
         return error_from_errno(error, "cannot make the folder %s", sink->path);
     sink->folder = open(sink->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -135,8 +94,9 @@ static int open_folder(struct folder_sink *sink, struct error *error)
 
     /* Creating the metadata settles which of two recordings gets the folder. */
     int fd = -1;
-    errno = EEXIST;
-    if (is_empty(sink->path))
+    if (!folder_is_empty(sink->path))
+        errno = EEXIST;
+    else
         fd = openat(sink->folder, "metadata", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0 && errno == EEXIST)
         return error_fail(error,

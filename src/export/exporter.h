@@ -15,6 +15,7 @@ struct export_request {
     const char *const *flows; /* definitions whose names have been checked against the trace */
     size_t flow_count;
     struct flow_limits flow_limits;
+    bool verbatim; /* CSV: strings are left as they are, whatever a spreadsheet makes of them */
 };
 
 /* It is the first member of each format's own structure. */

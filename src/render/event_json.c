@@ -2,9 +2,6 @@
 
 #include "ctf/packet.h"
 
-static void write_node(struct json *json, const char *key, const struct view *view,
-                       const struct node *node);
-
 static void write_blob(struct json *json, const char *key, const struct view *view,
                        const struct node *node)
 {
@@ -21,12 +18,12 @@ static void write_struct(struct json *json, const char *key, const struct view *
 {
     json_begin_object(json, key);
     for (uint32_t i = 0; node && i < node->child_count; i++)
-        write_node(json, node->children[i].name, view, &node->children[i]);
+        event_json_node(json, node->children[i].name, view, &node->children[i]);
     json_end_object(json);
 }
 
-static void write_node(struct json *json, const char *key, const struct view *view,
-                       const struct node *node)
+void event_json_node(struct json *json, const char *key, const struct view *view,
+                     const struct node *node)
 {
     while (node && node_is_choice(node))
         node = node_option(view, node);
@@ -37,7 +34,7 @@ static void write_node(struct json *json, const char *key, const struct view *vi
     } else if (node->type->kind == TYPE_ARRAY) {
         json_begin_array(json, key);
         for (struct element element = {0}; node_next_element(view, node, &element);)
-            write_node(json, NULL, view, node->children);
+            event_json_node(json, NULL, view, node->children);
         json_end_array(json);
     } else if (node->type->kind == TYPE_BLOB) {
         write_blob(json, key, view, node);
@@ -74,7 +71,7 @@ static void write_context(struct json *json, const struct event *event, enum sco
     for (uint32_t i = 0; i < root->child_count; i++) {
         const struct node *member = &root->children[i];
         if (!node_is_bookkeeping(member) && !is_hidden(event, scope, member->name))
-            write_node(json, member->name, &view, member);
+            event_json_node(json, member->name, &view, member);
     }
 }
 

@@ -5,7 +5,11 @@
 #pragma once
 
 #include "base/json.h"
-#include "ctf/event.h"
+#include "ctf/record.h"
+
+/* Writes one field's value. */
+void event_json_node(struct json *json, const char *key, const struct view *view,
+                     const struct node *node);
 
 /* Each writes one object, with a member for each field. */
 void event_json_fields(struct json *json, const char *key, const struct event *event);
