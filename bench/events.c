@@ -217,10 +217,12 @@ static void pair(void)
     printf("cost %f\n", quantile(events, 2 * BURSTS, 0.5));
 }
 
+static uint64_t flood_events = 300 * BURST;
+
 static void flood(void)
 {
     printf("began %f\n", now());
-    emit(300 * BURST);
+    emit(flood_events);
 }
 
 static void start_only(void)
@@ -242,13 +244,15 @@ int main(int argc, char **argv)
                  {"first", first}, {"cold", cold}, {"pair", pair},
                  {"flood", flood}, {"idle", idle}, {"start", start_only}};
 
-    for (size_t i = 0; argc == 2 && i < sizeof(modes) / sizeof(modes[0]); i++) {
+    if (argc == 3)
+        flood_events = strtoull(argv[2], NULL, 10);
+    for (size_t i = 0; argc >= 2 && i < sizeof(modes) / sizeof(modes[0]); i++) {
         if (strcmp(argv[1], modes[i].name) == 0) {
             modes[i].run();
             printf("emitted %llu\n", (unsigned long long)emitted);
             return 0;
         }
     }
-    fprintf(stderr, "usage: %s cost|off|tail|first|cold|pair|flood|idle|start\n", argv[0]);
+    fprintf(stderr, "usage: %s cost|off|tail|first|cold|pair|idle|start|flood [EVENTS]\n", argv[0]);
     return 2;
 }

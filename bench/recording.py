@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Callable, Iterator
 
 from table import Row
-from tracers import ROOT, Eosin, Figures, Lttng, Tracer, compile_events, output_of
+from tracers import ROOT, Eosin, Figures, Lttng, Tracer, compile_program, output_of
 
 RUNS = 7
 
@@ -97,7 +97,8 @@ def startup(eosin: Eosin, _: Lttng) -> Iterator[Row]:
         subprocess.run([program, "start"], stdout=subprocess.DEVNULL, check=True)
         return time.monotonic_ns() - began
 
-    bare = compile_events(eosin.program.with_name("bare"), "-DEOSIN_DISABLE", f"-I{ROOT}/include")
+    bare = compile_program("events.c", eosin.program.with_name("bare"), "-DEOSIN_DISABLE",
+                           f"-I{ROOT}/include")
     rounds = [(lifetime(eosin.program), lifetime(bare)) for _ in range(301)]
     added = statistics.median(traced - plain for traced, plain in rounds) / 1e6
     yield Row("added to start-up and exit", f"{added:.2f} ms", "", "", "1 ms", added < 1)

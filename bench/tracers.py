@@ -1,4 +1,4 @@
-"""Runs bench/events.c under Eosin and under LTTng, each writing its trace to disk."""
+"""Runs the programs of bench/ under Eosin and under LTTng, each writing its trace to disk."""
 import json
 import os
 import re
@@ -7,7 +7,7 @@ import subprocess
 import time
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Iterator, Protocol
+from typing import Any, Iterator, Protocol, Sequence
 
 ROOT = Path(__file__).resolve().parents[1]
 NOBODY = 65534
@@ -35,10 +35,10 @@ def figures_in(text: str) -> Figures:
     return {name: float(value) for name, value in re.findall(r"^(\S+) ([\d.]+)$", text, re.M)}
 
 
-def compile_events(program: Path, *flags: object) -> Path:
+def compile_program(source: str, program: Path, *flags: object) -> Path:
     # Where a loop of two cycles falls across cache lines would otherwise decide its time.
-    output_of("cc", "-O2", "-falign-loops=64", "-pthread", ROOT / "bench/events.c", "-o", program,
-              *flags)
+    output_of("cc", "-O2", "-falign-loops=64", "-pthread", "-D_GNU_SOURCE", ROOT / "bench" / source,
+              "-o", program, *flags)
     return program
 
 
@@ -60,8 +60,8 @@ class Eosin:
         self.library = build / "src/tracer/libeosin.so"
         self.trace = scratch / "eosin-trace"
         folder = self.library.parent
-        self.program = compile_events(scratch / "with-eosin", f"-I{ROOT}/include", f"-L{folder}",
-                                      "-leosin", f"-Wl,-rpath,{folder}")
+        self.program = compile_program("events.c", scratch / "with-eosin", f"-I{ROOT}/include",
+                                       f"-L{folder}", "-leosin", f"-Wl,-rpath,{folder}")
 
     def recording(self, mode: str) -> list[str]:
         start_afresh(self.trace)
@@ -87,8 +87,9 @@ class Lttng:
         self.home = scratch / "lttng"
         self.home.mkdir()
         self.trace = self.home / "trace"
-        self.program = compile_events(self.home / "with-lttng", "-DWITH_LTTNG", f"-I{ROOT}/bench",
-                                      "-llttng-ust", "-ldl")
+        flags = ("-DWITH_LTTNG", f"-I{ROOT}/bench", "-llttng-ust", "-ldl")
+        self.program = compile_program("events.c", self.home / "with-lttng", *flags)
+        self.pipeline = compile_program("pipeline.c", self.home / "pipeline", *flags)
         libdir = output_of("pkg-config", "--variable=libdir", "lttng-ust").strip()
         self.library = Path(libdir) / "liblttng-ust.so"
         self.version = output_of("pkg-config", "--modversion", "lttng-ust").strip()
@@ -117,22 +118,42 @@ class Lttng:
             finally:
                 daemon.terminate()
 
-    def record(self, mode: str) -> Figures:
-        start_afresh(self.trace)
-        blocking = ["--blocking-timeout=inf"] if mode == "flood" else []
-        self.control("create", "bench", "--output", self.trace)
-        self.control("enable-channel", "-u", "--subbuf-size=1M", "--num-subbuf=16", *blocking, "ch")
-        self.control("enable-event", "-u", "-c", "ch", "bench:event")
+    def record_into(self, trace: Path, command: Sequence[object], blocking: bool,
+                    contexts: Sequence[str] = ()) -> Figures:
+        start_afresh(trace)
+        self.control("create", "bench", "--output", trace)
+        self.control("enable-channel", "-u", "--subbuf-size=1M", "--num-subbuf=16",
+                     *["--blocking-timeout=inf"] * blocking, "ch")
+        self.control("enable-event", "-u", "-c", "ch", "bench:event,md:*")
+        for context in contexts:
+            self.control("add-context", "-u", "-c", "ch", "-t", context)
         self.control("start")
-        figures = self.run_untraced(mode)
+        figures = figures_in(output_of(*command, **self.options))
         # The program's end, not that of "lttng stop", which polls: the benefit of the doubt.
         figures["complete"] = time.monotonic_ns()
         self.control("stop")
         lost = re.search(r"Discarded events:\s*(\d+)", self.control("list", "bench"))
         self.control("destroy", "bench")
-        if not lost or size_of(self.trace) < figures["emitted"] * 12:
+        if not lost or size_of(trace) < figures["emitted"] * 12:
             raise RuntimeError("LTTng did not record the events")
-        return {**figures, "lost": float(lost[1]), "bytes": size_of(self.trace)}
+        return {**figures, "lost": float(lost[1]), "bytes": size_of(trace)}
+
+    def record(self, mode: str) -> Figures:
+        return self.record_into(self.trace, [self.program, mode], blocking=mode == "flood")
+
+    def plain_trace(self, events: int) -> Path:
+        """A trace of one kind of event, with two integers and no contexts."""
+        trace = self.home / f"plain-{events}"
+        if not trace.exists():
+            self.record_into(trace, [self.program, "flood", events], blocking=True)
+        return trace
+
+    def pipeline_trace(self, events: int) -> Path:
+        """A trace of bench/pipeline.c, with the contexts vtid and procname."""
+        trace = self.home / f"pipeline-{events}"
+        if not trace.exists():
+            self.record_into(trace, [self.pipeline, events], True, ["vtid", "procname"])
+        return trace
 
     def run_untraced(self, mode: str) -> Figures:
         return figures_in(output_of(self.program, mode, **self.options))
