@@ -28,6 +28,7 @@ const struct option_spec record_option_specs[] = {
      "make a program wait when its buffer is full, rather than drop and count"},
     {"flow", 0, "DEFINITION",
      "store a flow in the trace, and report it at the end; may be repeated"},
+    {"trace-format", 0, "FORMAT", "ctf1 (CTF 1.8, the default, which more tools read) or ctf2"},
     {"json", 0, NULL, "give the summary and the flows as JSON, on standard output"},
     {0},
 };
@@ -98,6 +99,28 @@ static int read_levels(struct session_config *session, const struct arguments *a
     return 0;
 }
 
+static int read_format(struct session_config *session, const struct arguments *arguments,
+                       struct error *error)
+{
+    static const struct {
+        const char *name;
+        bool is_ctf2;
+    } spellings[] = {
+        {"ctf1", false}, {"ctf", false}, {"ctf-1.8", false}, {"ctf2", true}, {"ctf-2", true},
+    };
+    const char *given = option_value(arguments, "trace-format");
+    if (!given)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        if (strcasecmp(given, spellings[i].name) == 0) {
+            session->writes_ctf2 = spellings[i].is_ctf2;
+            return 0;
+        }
+    }
+    return error_usage(error, "--trace-format: there is no format \"%s\"; give ctf1 or ctf2",
+                       given);
+}
+
 static int read_session(struct record_options *options, const struct arguments *arguments,
                         struct error *error)
 {
@@ -118,7 +141,8 @@ static int read_session(struct record_options *options, const struct arguments *
     }
     if (read_list(options, arguments, "event", &session->events, error) < 0 ||
         read_list(options, arguments, "exclude", &session->exclusions, error) < 0 ||
-        read_list(options, arguments, "context", &session->contexts, error) < 0)
+        read_list(options, arguments, "context", &session->contexts, error) < 0 ||
+        read_format(session, arguments, error) < 0)
         return -1;
     return read_levels(session, arguments, error);
 }

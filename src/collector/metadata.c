@@ -10,55 +10,6 @@
 
 #define CLOCK_NAME "monotonic"
 
-static struct field_type *packet_header(struct schema *schema)
-{
-    struct field_type *header = schema_struct(schema);
-    schema_add_member(schema, header, "magic", schema_unsigned(schema, 32));
-    schema_add_member(schema, header, "uuid",
-                      schema_array(schema, schema_unsigned(schema, 8), UUID_SIZE));
-    schema_add_member(schema, header, "stream_id", schema_unsigned(schema, 32));
-    schema_add_member(schema, header, "stream_instance_id", schema_unsigned(schema, 64));
-    return header;
-}
-
-static struct field_type *packet_context(struct schema *schema)
-{
-    static const char *const counts[] = {"content_size", "packet_size", "packet_seq_num",
-                                         "events_discarded"};
-    struct field_type *context = schema_struct(schema);
-    schema_add_member(schema, context, "timestamp_begin", schema_timestamp(schema, 64, CLOCK_NAME));
-    schema_add_member(schema, context, "timestamp_end", schema_timestamp(schema, 64, CLOCK_NAME));
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        schema_add_member(schema, context, counts[i], schema_unsigned(schema, 64));
-    return context;
-}
-
-static struct field_type *event_header(struct schema *schema)
-{
-    static const struct {
-        const char *name;
-        unsigned low, high, id_bits, time_bits;
-    } forms[] = {
-        {"compact", 0, ID_WIDE - 1, 0, COMPACT_TIME_BITS},
-        {"wide", ID_WIDE, ID_WIDE, 16, 32},
-        {"extended", ID_EXTENDED, ID_EXTENDED, 32, 64},
-    };
-    struct field_type *id = schema_unsigned(schema, 8), *rest = schema_variant(schema, "id");
-    for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        struct field_type *form = schema_struct(schema);
-        if (forms[i].id_bits)
-            schema_add_member(schema, form, "id", schema_unsigned(schema, forms[i].id_bits));
-        schema_add_member(schema, form, "timestamp",
-                          schema_timestamp(schema, forms[i].time_bits, CLOCK_NAME));
-        schema_add_label(schema, id, forms[i].name, forms[i].low, forms[i].high);
-        schema_add_member(schema, rest, forms[i].name, form);
-    }
-    struct field_type *header = schema_struct(schema);
-    schema_add_member(schema, header, "id", id);
-    schema_add_member(schema, header, "v", rest);
-    return header;
-}
-
 /* The type of a field, or of its elements if it is an array. */
 static struct field_type *scalar(struct schema *schema, unsigned type)
 {
@@ -111,25 +62,29 @@ static void add_identity(struct schema *schema)
     schema_set_env_integer(schema, ENV_FORMAT, 1);
 }
 
-struct schema *metadata_create(const struct context *contexts, size_t context_count)
+struct schema *metadata_create(unsigned version, const struct context *contexts,
+                               size_t context_count)
 {
     struct schema *schema = schema_create();
     struct schema_stream *stream = schema ? schema_add_stream(schema, 0) : NULL;
     if (!stream)
         return schema;
+    schema->version = version;
     add_identity(schema);
     add_clock(schema);
-    if (schema->clocks.count)
-        schema->clocks.items[0]->from_epoch = true;
+    if (!schema->clocks.count)
+        return schema;
+    schema->clocks.items[0]->from_epoch = true;
+    stream->clock = schema->clocks.items[0];
 
     struct field_type *context = schema_struct(schema);
     schema_add_member(schema, context, "vtid", schema_signed(schema, 32));
     for (size_t i = 0; i < context_count; i++)
         schema_add_member(schema, context, contexts[i].name, scalar(schema, contexts[i].type));
 
-    schema->packet_header = packet_header(schema);
-    stream->packet_context = packet_context(schema);
-    stream->event_header = event_header(schema);
+    schema->packet_header = framing_packet_header(schema);
+    stream->packet_context = framing_packet_context(schema, stream->clock);
+    stream->event_header = framing_event_header(schema, stream->clock);
     stream->event_context = context;
     return schema;
 }

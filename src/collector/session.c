@@ -54,7 +54,8 @@ static int configure(struct session *session, struct selection *counters, struct
             return -1;
 
     struct schema *schema = session->writer.schema =
-        metadata_create(session->writer.contexts.items, session->writer.contexts.count);
+        metadata_create(config->writes_ctf2 ? 2 : 1, session->writer.contexts.items,
+                        session->writer.contexts.count);
     if (!schema || schema_failed(schema))
         return error_no_memory(error);
     for (size_t i = 0; i < config->flows.count; i++) {

@@ -16,6 +16,7 @@ struct session_config {
     const char *filter;        /* or NULL */
     uint8_t most_severe, least_severe;
     bool blocking;
+    bool writes_ctf2; /* rather than CTF 1.8 */
 };
 
 /* What a session does with one kind of event. */

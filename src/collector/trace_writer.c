@@ -6,6 +6,7 @@
 #include <eosin/write.h>
 
 #include "buffer/record.h"
+#include "ctf/ctf2_write.h"
 #include "ctf/tsdl_write.h"
 
 /* Containers' threads may have equal ids. So many streams may be opened to keep them apart. */
@@ -17,7 +18,8 @@ enum {
 static int send_metadata(struct trace_writer *writer, struct error *error)
 {
     struct text text = {0};
-    int result = tsdl_write(writer->schema, &text, error);
+    int result = writer->schema->version < 2 ? tsdl_write(writer->schema, &text, error)
+                                             : ctf2_write(writer->schema, &text, error);
     if (result == 0)
         result = writer->sink->put_metadata(writer->sink, text.data, text.length, error);
     if (result == 0) {

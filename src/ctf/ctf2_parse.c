@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "ctf/ctf2_parser.h"
+#include "ctf/ctf2_words.h"
 
 enum {
     RECORD_SEPARATOR = 0x1e,
@@ -137,6 +138,11 @@ static int read_trace(struct ctf2_parser *parser, struct json_object *fragment)
         ctf2_property(parser, fragment, "environment", json_type_object, OPTIONAL_PROPERTY, &env) <
             0)
         return -1;
+
+    /* CTF 2 gives a trace no byte order. Eosin's trailers are in that of the magic number. */
+    const struct field_type *header = parser->schema->packet_header;
+    if (header && header->members.count)
+        parser->schema->big_endian = header->members.items[0].type->big_endian;
     if (!env)
         return 0;
     json_object_object_foreach(env, name, value)
@@ -169,6 +175,8 @@ static int read_clock(struct ctf2_parser *parser, struct json_object *fragment)
         return error_fail(parser->error, "\"frequency\" must be above 0");
     clock->offset_seconds = json_object_get_int64(seconds);
     clock->description = description ? arena_string(&parser->schema->arena, description) : NULL;
+    const char *uid = json_object_get_string(json_object_object_get(fragment, "uid"));
+    clock->has_uuid = uid && parse_uuid(uid, clock->uuid);
     clock->from_epoch =
         json_object_is_type(json_object_object_get(fragment, "origin"), json_type_string);
     return 0;
@@ -197,17 +205,12 @@ static int read_stream(struct ctf2_parser *parser, struct json_object *fragment)
 static int find_log_level(struct json_object *fragment)
 {
     static const char *const owners[] = {"lttng.org,2009", "babeltrace.org,2020"};
-    static const char *const levels[] = {
-        "emergency",    "alert",      "critical",       "error",         "warning",
-        "notice",       "info",       "debug:system",   "debug:program", "debug:process",
-        "debug:module", "debug:unit", "debug:function", "debug:line",    "debug",
-    };
     struct json_object *attributes = json_object_object_get(fragment, "attributes");
     for (size_t i = 0; i < COUNT_OF(owners); i++) {
         const char *name = json_object_get_string(
             json_object_object_get(json_object_object_get(attributes, owners[i]), "log-level"));
-        for (size_t level = 0; name && level < COUNT_OF(levels); level++)
-            if (strcmp(name, levels[level]) == 0)
+        for (size_t level = 0; name && ctf2_level_words[level]; level++)
+            if (strcmp(name, ctf2_level_words[level]) == 0)
                 return (int)level;
     }
     return NO_LOG_LEVEL;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "ctf/ctf2_parser.h"
+#include "ctf/ctf2_words.h"
 
 #define FOR_EACH_ITEM(item, array)                                                           \
     for (size_t item##_at = 0; (array) && item##_at < json_object_array_length(array) &&     \
@@ -58,20 +59,6 @@ static int read_labels(struct ctf2_parser *parser, struct json_object *object, c
 static int read_roles(struct ctf2_parser *parser, struct json_object *object,
                       struct field_type *type)
 {
-    /* In the order of enum role's bits. */
-    static const char *const names[] = {
-        "packet-magic-number",
-        "metadata-stream-uuid",
-        "data-stream-class-id",
-        "data-stream-id",
-        "packet-total-length",
-        "packet-content-length",
-        "default-clock-timestamp",
-        "packet-end-default-clock-timestamp",
-        "discarded-event-record-counter-snapshot",
-        "packet-sequence-number",
-        "event-record-class-id",
-    };
     struct json_object *roles, *role;
     if (ctf2_property(parser, object, "roles", json_type_array, OPTIONAL_PROPERTY, &roles) < 0)
         return -1;
@@ -80,9 +67,9 @@ static int read_roles(struct ctf2_parser *parser, struct json_object *object,
     {
         const char *name = role ? json_object_get_string(role) : "null";
         size_t i = 0;
-        while (i < COUNT_OF(names) && strcmp(name, names[i]) != 0)
+        while (ctf2_role_words[i] && strcmp(name, ctf2_role_words[i]) != 0)
             i++;
-        if (i == COUNT_OF(names) ||
+        if (!ctf2_role_words[i] ||
             !(1U << i == ROLE_UUID ? holds_uuid : type->kind == TYPE_INTEGER))
             return error_fail(parser->error, "this type cannot have the role \"%s\"", name);
         type->roles |= 1U << i;
@@ -156,10 +143,9 @@ static int read_signed(struct ctf2_parser *parser, struct json_object *object,
 static int read_encoding(struct ctf2_parser *parser, struct json_object *object,
                          struct field_type *type)
 {
-    static const char *const names[] = {"utf-8",    "utf-16be", "utf-16le",
-                                        "utf-32be", "utf-32le", NULL};
     int encoding = 0;
-    if (ctf2_word(parser, object, "encoding", OPTIONAL_PROPERTY, names, &encoding) < 0)
+    if (ctf2_word(parser, object, "encoding", OPTIONAL_PROPERTY, ctf2_encoding_words, &encoding) <
+        0)
         return -1;
     type->unit = 1U << (encoding + 1) / 2;
     type->big_endian = encoding % 2;
@@ -169,19 +155,11 @@ static int read_encoding(struct ctf2_parser *parser, struct json_object *object,
 static int read_location(struct ctf2_parser *parser, struct json_object *object, const char *name,
                          struct field_type *type)
 {
-    static const char *const origins[SCOPE_COUNT + 1] = {
-        "packet-header",
-        "packet-context",
-        "event-record-header",
-        "event-record-common-context",
-        "event-record-specific-context",
-        "event-record-payload",
-    };
     struct arena *arena = &parser->schema->arena;
     struct json_object *given, *path, *step;
     int origin = -1;
     if (ctf2_property(parser, object, name, json_type_object, REQUIRED_PROPERTY, &given) < 0 ||
-        ctf2_word(parser, given, "origin", OPTIONAL_PROPERTY, origins, &origin) < 0 ||
+        ctf2_word(parser, given, "origin", OPTIONAL_PROPERTY, ctf2_origin_words, &origin) < 0 ||
         ctf2_property(parser, given, "path", json_type_array, REQUIRED_PROPERTY, &path) < 0)
         return -1;
     struct field_location *location = arena_allocate(arena, sizeof(*location));

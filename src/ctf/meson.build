@@ -1,10 +1,13 @@
 core_sources += files(
   'catalogue.c',
+  'ctf2_words.c',
+  'ctf2_write.c',
   'cursor.c',
   'decoder.c',
   'dependency.c',
   'event.c',
   'field.c',
+  'framing.c',
   'metadata.c',
   'packet.c',
   'plan.c',

@@ -1,5 +1,7 @@
 #include "ctf/schema.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -294,6 +296,29 @@ const char *type_label_of(const struct field_type *type, uint64_t integer)
         if (range_holds(type->labels.items[i].range, integer))
             return type->labels.items[i].name;
     return NULL;
+}
+
+struct uuid_text format_uuid(const uint8_t *uuid)
+{
+    struct uuid_text text;
+    char *at = text.string;
+    for (int i = 0; i < UUID_SIZE; i++) {
+        if (i >= 4 && i <= 10 && i % 2 == 0)
+            *at++ = '-';
+        at += snprintf(at, 3, "%02x", uuid[i]);
+    }
+    return text;
+}
+
+bool parse_uuid(const char *string, uint8_t *uuid)
+{
+    for (int i = 0; i < UUID_SIZE; i++, string += 2) {
+        string += *string == '-';
+        if (!isxdigit((unsigned char)string[0]) || !isxdigit((unsigned char)string[1]))
+            return false;
+        uuid[i] = (uint8_t)strtoul((char[]){string[0], string[1], 0}, NULL, 16);
+    }
+    return !*string;
 }
 
 /* Goes through a double, as babeltrace2 does, so that both show the same nanosecond. */

@@ -224,6 +224,14 @@ static inline bool range_holds(struct integer_range range, uint64_t integer)
 /* Returns the first of the integer type's labels that covers the value, or NULL. */
 const char *type_label_of(const struct field_type *type, uint64_t integer);
 
+struct uuid_text {
+    char string[2 * UUID_SIZE + 5];
+};
+
+struct uuid_text format_uuid(const uint8_t *uuid);
+/* False unless the string is 32 hexadecimal digits, with any dashes between pairs. */
+bool parse_uuid(const char *string, uint8_t *uuid);
+
 /* Returns the nanoseconds from the clock's origin, or the nearest that an int64_t holds. */
 int64_t clock_to_ns(const struct schema_clock *clock, uint64_t cycles);
 uint64_t cycles_to_ns(uint64_t cycles, uint64_t frequency);

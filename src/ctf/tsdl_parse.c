@@ -1,5 +1,4 @@
 /* TSDL's top level: the trace, env, clock, stream and event blocks. */
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -25,15 +24,7 @@ struct pending_clock {
 
 static int take_uuid(struct tsdl_parser *parser, const struct attribute *attribute, uint8_t *uuid)
 {
-    const char *at = attribute->string;
-    int count = 0;
-    for (; count < UUID_SIZE; count++, at += 2) {
-        at += *at == '-';
-        if (!isxdigit((unsigned char)at[0]) || !isxdigit((unsigned char)at[1]))
-            break;
-        uuid[count] = (uint8_t)strtoul((char[]){at[0], at[1], 0}, NULL, 16);
-    }
-    if (count < UUID_SIZE || *at)
+    if (!parse_uuid(attribute->string, uuid))
         return lexer_fail(&parser->lexer, attribute->offset, "a uuid has 32 hexadecimal digits");
     return 0;
 }

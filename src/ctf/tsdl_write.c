@@ -38,10 +38,7 @@ static void write_quoted(struct text *out, const char *string)
 
 static void write_uuid(struct text *out, const uint8_t *uuid)
 {
-    text_add(out, "\tuuid = \"");
-    for (int i = 0; i < UUID_SIZE; i++)
-        text_format(out, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x", uuid[i]);
-    text_add(out, "\";\n");
+    text_format(out, "\tuuid = \"%s\";\n", format_uuid(uuid).string);
 }
 
 static void indent(struct writer *writer)

@@ -99,7 +99,7 @@ static const struct notes no_notes = {ignore};
 TEST(a_late_event_keeps_its_time_in_another_stream_while_there_is_one)
 {
     struct tally tally = {tally_sink};
-    struct trace_writer writer = {metadata_create(NULL, 0), &tally.sink, .notes = &no_notes};
+    struct trace_writer writer = {metadata_create(1, NULL, 0), &tally.sink, .notes = &no_notes};
     struct error error;
     assert_int_equal(trace_writer_begin(&writer, &error), 0);
 
