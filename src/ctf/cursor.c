@@ -168,6 +168,11 @@ void cursor_set_range(struct cursor *cursor, int64_t begin, int64_t end)
     cursor->end = end;
 }
 
+int64_t cursor_range_begin(const struct cursor *cursor)
+{
+    return cursor->begin;
+}
+
 static inline bool comes_first(struct place a, struct place b)
 {
     return __builtin_expect(a.time == b.time, 0) ? a.stream->index < b.stream->index
@@ -274,6 +279,24 @@ size_t cursor_schema_count(const struct cursor *cursor)
 const struct schema *cursor_schema(const struct cursor *cursor, size_t index)
 {
     return cursor->catalogue.traces.items[index]->schema;
+}
+
+const struct trace *cursor_trace(const struct cursor *cursor, size_t index)
+{
+    return cursor->catalogue.traces.items[index];
+}
+
+const char *cursor_trace_path(const struct cursor *cursor, size_t index)
+{
+    struct trace_folder *const *folder = cursor->catalogue.folders.items;
+    while ((*folder)->trace != cursor_trace(cursor, index))
+        folder++;
+    return (*folder)->path;
+}
+
+const char *cursor_stream_path(const struct cursor *cursor, size_t stream)
+{
+    return cursor->streams.items[stream]->files.items[0]->path;
 }
 
 const struct value *cursor_env(const struct cursor *cursor, const char *name)

@@ -32,6 +32,10 @@ struct notice {
     int64_t begin, end;  /* INT64_MIN and INT64_MAX stand for a stream's start and end */
     const char *path;    /* of the stream's file; lasts as long as the cursor */
     const char *message; /* of damage or a remark: the file, the offset and the cause */
+
+    size_t stream; /* as event_stream() numbers it */
+    const struct trace *trace;
+    const struct packet *packet; /* the stream's latest good one, or NULL */
 };
 
 /* One of the two is set. It is valid until the next call of cursor_next(). */
@@ -49,6 +53,7 @@ void cursor_close(struct cursor *cursor);
 
 /* Keeps only events from `begin` to `end`, both included. Call it before cursor_next(). */
 void cursor_set_range(struct cursor *cursor, int64_t begin, int64_t end);
+int64_t cursor_range_begin(const struct cursor *cursor);
 
 /* Returns 1 with the next item, 0 at the end, or -1. Damage is an item, not a failure. */
 int cursor_next(struct cursor *cursor, struct item *item, struct error *error);
@@ -76,6 +81,11 @@ const struct event_class *cursor_class(const struct cursor *cursor, size_t index
 /* One for each trace, in the order of their paths. */
 size_t cursor_schema_count(const struct cursor *cursor);
 const struct schema *cursor_schema(const struct cursor *cursor, size_t index);
+const struct trace *cursor_trace(const struct cursor *cursor, size_t index);
+
+/* Of the trace's first folder, and of the stream's first file. */
+const char *cursor_trace_path(const struct cursor *cursor, size_t index);
+const char *cursor_stream_path(const struct cursor *cursor, size_t stream);
 
 /* Returns the entry from the first trace whose env has it, or NULL. A string has a NUL after it. */
 const struct value *cursor_env(const struct cursor *cursor, const char *name);

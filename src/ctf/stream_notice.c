@@ -26,6 +26,9 @@ static struct notice *add_notice(struct stream *stream, enum notice_kind kind, i
         .is_loss = kind == NOTICE_LOST_EVENTS || kind == NOTICE_LOST_PACKETS,
         .has_time = has_clock(stream),
         .path = stream->file->path,
+        .stream = stream->index,
+        .trace = stream->file->folder->trace,
+        .packet = stream->decoder.packet,
     };
     if (notice->has_time) {
         notice->begin = begin;
