@@ -9,6 +9,9 @@ add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
   cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes',
     '-Wformat=2', '-Wno-format-nonliteral', '-Wundef', '-Wno-missing-field-initializers'),
   language: 'c')
+if get_option('fuzzers')
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: 'c')
+endif
 
 public = include_directories('include')
 internal = [include_directories('src'), public]
@@ -31,6 +34,11 @@ core = declare_dependency(
   dependencies: core_dependencies,
   link_with: static_library('core', core_sources,
     include_directories: internal, dependencies: core_dependencies))
+
+if get_option('fuzzers')
+  subdir('tests/fuzz')
+  subdir_done()
+endif
 
 subdir('src/tracer')
 subdir('src/cli')

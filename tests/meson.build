@@ -12,6 +12,7 @@ foreach name : unit_tests
 endforeach
 
 subdir('programs')
+subdir('fuzz')
 
 test('collector', executable('test_collector', 'unit/test_collector.c',
   c_args: '-DPUPPET="@0@"'.format(puppet.full_path()), dependencies: [core, cmocka]))

@@ -1,0 +1,155 @@
+"""usage: seeds.py TARGET FOLDER
+
+Writes a target's first inputs, and FOLDER.dict with the words that it should try.
+"""
+import struct
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "commands"))
+
+import handmade  # noqa: E402
+import test_trace_formats as formats  # noqa: E402
+from random_trace import random_trace  # noqa: E402
+
+LARGEST = 8000
+WORDS = {
+    "tsdl": """trace env clock stream event callsite typealias typedef struct variant enum integer
+        floating_point string const align( := ... size= align= signed=true; byte_order=be; base=x;
+        encoding=UTF8; exp_dig=8;mant_dig=24; map=clock.c.value; packet.header packet.context
+        event.header event.context context fields stream_id id name loglevel uuid freq offset
+        offset_s absolute magic timestamp timestamp_begin timestamp_end content_size packet_size
+        events_discarded packet_seq_num stream_instance_id event.fields. stream.event.header.
+        trace.packet.header. stream.packet.context. env. [0] [n] [65536] [4294967296] u8 u64 s8
+        18446744073709551615 9223372036854775808 1048576 0x /* */ // tracer_name tracer_major
+        lttng-ust lttng-modules barectf vtid vpid procname""",
+    "ctf2": """"type": "length": "alignment": "minimum-alignment": "bit-order": "last-to-first"
+        "big-endian" "roles":[ "mappings":{ "flags":{ "preferred-display-base":16, "encoding":
+        "utf-16le" "utf-32be" "origin": "path":[ null, "packet-header" "packet-context"
+        "event-record-header" "event-record-common-context" "event-record-payload" "uuid":
+        "extensions":{ "environment":{ "attributes":{ "lttng.org,2009":{"log-level":"info"}
+        "trace-class" "clock-class" "static-length-array" "static-length-blob" "optional" "variant"
+        "fixed-length-bit-array" "fixed-length-boolean" "variable-length-signed-integer"
+        "packet-magic-number" "metadata-stream-uuid" "packet-total-length" "data-stream-id"
+        "default-clock-timestamp" "event-record-class-id" "u8" [[0,1]] 18446744073709551615
+        -9223372036854775808 1048576 4294967296""",
+    "expression": r"""id qty big px side detail detail.buy head.parts[1] head.n sym $ctx.vtid
+        $ctx.cpu_id $ctx.hostname $app.a:b && || == != <= >= << >> "E*" "\*" 0x 1e308 63 64
+        18446744073709551615 9223372036854775808 “ ”""",
+    "flow": """-> → a:x a:y b:z a:* "a:x" (id) (id=qty) (sym,px) once fifo at as within 1us 5s
+        1.5ms 9223372036854775807ns""",
+    "buffer": "eosin_text( eosin_enum( static_cast< -> :: a:n _length struct",
+}
+WORDS["flow"] += " " + WORDS["expression"]
+WORDS["decoder"] = WORDS["tsdl"] + " \0FILE \xc1\x1f\xfc\xc1 EOSN"
+
+
+def traces():
+    """Each is its metadata and then its streams."""
+    for before, fields, order, data, _ in formats.TSDL.values():
+        yield handmade.bare(fields, before, order).encode(), data * 2
+    for members, data, _, _ in formats.CTF2.values():
+        yield formats.one_event(formats.structure(**members)).encode(), data * 2
+    ticks = handmade.ten_ticks
+    yield handmade.metadata().encode(), ticks(0) + ticks(2, discarded=3), ticks(1, instance=1)
+    yield handmade.metadata("lttng-ust", "tracer_major = 2;").encode(), ticks(0), ticks(1)
+    yield handmade.metadata("eosin").encode(), b"".join(
+        ticks(sequence, threads=[handmade.MAIN]) for sequence in range(3))
+    for seed in range(160):
+        with tempfile.TemporaryDirectory() as folder:
+            random_trace(Path(folder), seed, 1 + seed % 2, event_count=6)
+            files = [path.read_bytes() for path in sorted(Path(folder).iterdir())]
+        if sum(map(len, files)) < LARGEST:
+            yield files
+
+
+def in_packets(text, order):
+    return b"".join(
+        struct.pack(order + "I16sIII5B", 0x75D11D57, handmade.UUID, 0, 8 * (37 + len(part)),
+                    8 * (40 + len(part)), 0, 0, 0, 1, 8) + part + bytes(3)
+        for part in (text[:99], text[99:]))
+
+
+def tsdl():
+    texts = [trace[0] for trace in traces() if trace[0][0] != 0x1E]
+    return [*texts, in_packets(texts[0], "<"), in_packets(texts[1], ">")]
+
+
+def ctf2():
+    return [trace[0] for trace in traces() if trace[0][0] == 0x1E]
+
+
+def decoder():
+    return [b"\0FILE".join(trace) for trace in traces()]
+
+
+def expression():
+    return [text.encode() for text in (
+        'sym == "EUR/*" && px * qty > 1e6', "(big >> 3 & 0xff) % id != -qty / 052 || !side",
+        'head.parts[1] + $ctx.vtid <= ~detail.buy ^ 1 << id', 'detail < "a\\n" | $app.a:b')]
+
+
+def flow():
+    return [text.encode() for text in (
+        "a:x -> a:y(id) -> b:z(id) within 5us", "f = a:*[qty > 1] as in -> b:z fifo\0in.sym,side",
+        'a:x at qty -> "a:y"(id = head.n, vtid) once at big as out\0px', "* -> *(sym)\0$ctx.vtid")]
+
+
+HEADER, LOSSES, GROUPS, DESCRIPTIONS, FACTS, POOL, _, COLLECT, DIE, TRUNCATE = range(10)
+BORN_SELECTED, DESCRIPTIONS_SIZE, LOSSES_CHANGED, ANNOUNCEMENTS = 16, 192, 212, 260
+
+
+def step(action, offset=0, data=b""):
+    return struct.pack("<BHB", action, offset, len(data)) + data
+
+
+def words(*numbers):
+    return struct.pack(f"<{len(numbers)}I", *numbers)
+
+
+def description(name, fields, types, labels=b"", kind=0):
+    body = struct.pack(f"<4B{len(types)}H", kind, 6, len(types), 0, *types)
+    body += f"{name}\0{fields}\0".encode() + labels
+    body += bytes(-len(body) % 4)
+    return words(4 + len(body)) + body
+
+
+def chunk(block, state, tid, *records):
+    body = b"".join(struct.pack("<QI", time, tag) + fields for time, tag, fields in records)
+    return (step(POOL, 2048 * block, words(64 + len(body), state, 1, block, 64, tid, 1, 0) + b"w")
+            + step(POOL, 2048 * block + 64, body))
+
+
+def buffer():
+    described = b"".join([
+        description("a:n", "(int)o->n, eosin_text(s, 2), list, px", [0x24, 0x241, 0x212, 0x38]),
+        description("b:side", "f(x)", [0x411], struct.pack("<I2q", 2, 0, 1) + b"E::BUY, SELL\0", 3),
+        description("a:n", "", [], kind=4)])
+    begin = (step(DESCRIPTIONS, 0, described)
+             + step(FACTS, 0, words(0, 32, 2, 1, 1, 0, 1))
+             + step(HEADER, DESCRIPTIONS_SIZE, words(len(described), 32)))
+    fields = struct.pack("<iI2sI2Hd", 2, 2, b"ab", 2, 5, 6, 0.25)
+    events = (chunk(0, 2, 7, (1000, 1, fields), (1 << 25, 2, b"\1"))
+              + chunk(1, 1, 8, (1500, 1 | 0x1C << 24, bytes(36) + fields))
+              + step(GROUPS, 0, words(3, 3)) + step(HEADER, ANNOUNCEMENTS, words(2)))
+    late = (chunk(2, 3, 9, (1200, 2, b"\0")) + step(GROUPS, 0, words(6, 6))
+            + step(HEADER, ANNOUNCEMENTS, words(3)))
+    loss = step(LOSSES, 0, words(1, 0, 5)) + step(HEADER, LOSSES_CHANGED, words(1))
+    return [begin + events + step(COLLECT, 1) + late + loss + step(COLLECT) + step(DIE),
+            begin + step(HEADER, BORN_SELECTED, words(0)) + step(COLLECT) + events + loss,
+            begin + events + step(COLLECT) + step(TRUNCATE, 600)]
+
+
+def main(target, folder):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(globals()[target]()):
+        Path(folder, str(number)).write_bytes(seed)
+    with open(f"{folder}.dict", "w") as dictionary:
+        for word in WORDS[target].split():
+            spelt = word.encode("latin-1" if max(word) <= "\xff" else "utf-8")
+            print('"' + "".join(f"\\x{byte:02x}" for byte in spelt) + '"', file=dictionary)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
