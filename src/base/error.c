@@ -17,6 +17,12 @@ void error_fill(struct error *error, enum error_kind kind, int system_code, cons
         error_add_after(error, ": %s", strerror(system_code));
 }
 
+void error_fill_no_memory(struct error *error)
+{
+    error_fill(error, ERROR_FAILED, 0, "out of memory");
+    error->system_code = ENOMEM;
+}
+
 void error_add_before(struct error *error, const char *format, ...)
 {
     struct error rest = *error;

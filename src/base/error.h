@@ -24,6 +24,8 @@ struct error {
 /* `system_code`, unless 0, adds ": " and its description to the message. */
 void error_fill(struct error *error, enum error_kind kind, int system_code, const char *format, ...)
     PRINTF_LIKE(4);
+/* Its `system_code` is ENOMEM, by which a caller tells it from a fault of the input. */
+void error_fill_no_memory(struct error *error);
 void error_add_before(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 void error_add_after(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
@@ -36,7 +38,7 @@ static inline int error_result(void)
 #define error_set(error, kind, ...) (error_fill(error, kind, 0, __VA_ARGS__), error_result())
 #define error_fail(error, ...) error_set(error, ERROR_FAILED, __VA_ARGS__)
 #define error_usage(error, ...) error_set(error, ERROR_USAGE, __VA_ARGS__)
-#define error_no_memory(error) error_fail(error, "out of memory")
+#define error_no_memory(error) (error_fill_no_memory(error), error_result())
 #define error_from_errno(error, ...) \
     (error_fill(error, ERROR_FAILED, errno, __VA_ARGS__), error_result())
 #define error_prefix(error, ...) (error_add_before(error, __VA_ARGS__), error_result())

@@ -93,6 +93,12 @@ static int add_description(struct scan *scan, struct description *fresh,
     return array_push(&kept->folders, folder) ? 0 : error_no_memory(scan->error);
 }
 
+/* Whether the scan's error is more than metadata that is still being written. */
+static bool is_fatal(const struct scan *scan)
+{
+    return scan->is_first || scan->error->system_code == ENOMEM;
+}
+
 static int describe(struct scan *scan, struct trace_folder *folder, const char *path)
 {
     struct description fresh = {0};
@@ -107,7 +113,7 @@ static int describe(struct scan *scan, struct trace_folder *folder, const char *
         metadata_parse(&fresh.schema, text_string(&fresh.text), fresh.text.length, scan->error) ==
             0)
         result = add_description(scan, &fresh, folder);
-    else if (scan->is_first)
+    else if (is_fatal(scan))
         result = error_prefix(scan->error, "%s: ", path);
     description_free(&fresh);
     return result;
@@ -124,7 +130,7 @@ static int compile(struct scan *scan, struct description *description)
     description->schema = NULL;
     if (trace_compile(&trace, schema, description->text.data, catalogue->classes.count,
                       scan->error) < 0)
-        return scan->is_first
+        return is_fatal(scan)
                    ? error_prefix(scan->error, "%s/metadata: ", description->folders.items[0]->path)
                    : 0;
 

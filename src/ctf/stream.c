@@ -469,9 +469,9 @@ int stream_advance_slowly(struct stream *stream, struct error *error)
             return 0;
         }
         if (progress == READ_FAILED) {
+            if (stream->message.failed || error->system_code == ENOMEM)
+                return error_prefix(error, "%s: ", stream->file->path);
             /* One file that cannot be read need not cost the user all the others. */
-            if (stream->message.failed)
-                return -1;
             stream_mark_lost(stream,
                              stream_remark(stream, stream->packet_offset, "%s", error->message),
                              STREAM_END);

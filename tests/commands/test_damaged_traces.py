@@ -228,6 +228,14 @@ def test_random_damage_never_crashes_the_reader(read):
         assert read(bytes(data), status=None).returncode in (0, 3)
 
 
+@pytest.mark.unsanitized
+def test_running_out_of_memory_is_a_failure_and_not_damage(tmp_path):
+    write_trace(tmp_path, bare("string s;"), s=b"a\0" + b"x" * (40 << 20) + b"\0")
+    done = subprocess.run(["sh", "-c", 'ulimit -v 30000 && exec "$@"', "sh", EOSIN, "info",
+                           tmp_path], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (1, f"eosin: {tmp_path}/s: out of memory\n")
+
+
 def test_memory_does_not_grow_with_the_trace(tmp_path):
     def peak_kib(mebibytes):
         write_trace(tmp_path, bare("u8 a[1024];"))
