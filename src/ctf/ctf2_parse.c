@@ -151,6 +151,8 @@ static int read_trace(struct ctf2_parser *parser, struct json_object *fragment)
             schema_set_env_integer(parser->schema, name, (int64_t)ctf2_integer(value));
         else if (value)
             schema_set_env_string(parser->schema, name, json_object_get_string(value));
+        if (metadata_check_named(parser->schema, parser->error) < 0)
+            return -1;
     }
     return 0;
 }
@@ -179,7 +181,7 @@ static int read_clock(struct ctf2_parser *parser, struct json_object *fragment)
     clock->has_uuid = uid && parse_uuid(uid, clock->uuid);
     clock->from_epoch =
         json_object_is_type(json_object_object_get(fragment, "origin"), json_type_string);
-    return 0;
+    return metadata_check_named(parser->schema, parser->error);
 }
 
 static int read_stream(struct ctf2_parser *parser, struct json_object *fragment)

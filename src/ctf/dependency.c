@@ -8,6 +8,12 @@ struct search {
     ARRAY(const char *) names; /* the location's, without the steps up */
 };
 
+/* Each search is short in real metadata, but there may be as many searches as fields. */
+static bool may_look(const struct search *search, size_t fields)
+{
+    return (search->planner->searched += fields) <= PLAN_MAX_SEARCH;
+}
+
 static bool encloses(const struct node *outer, const struct node *node)
 {
     while (node && node != outer)
@@ -32,7 +38,7 @@ static bool comes_before(const struct search *search, const struct node *node)
 static const struct node *child_called(const struct search *search, const struct node *node,
                                        const char *name)
 {
-    for (uint32_t i = node->child_count; i-- > 0;)
+    for (uint32_t i = node->child_count; i-- > 0 && may_look(search, 1);)
         if (!strcmp(node->children[i].name, name) && comes_before(search, &node->children[i]))
             return &node->children[i];
     return NULL;
@@ -51,7 +57,7 @@ static const struct node *option_for_label(const struct node *variant, const cha
 /* Follows the names from number `at` on, and notes each earlier integer that they lead to. */
 static void descend(struct search *search, const struct node *node, size_t at)
 {
-    if (!node || !comes_before(search, node))
+    if (!node || !may_look(search, 1) || !comes_before(search, node))
         return;
     enum type_kind kind = node->type->kind;
     bool more = at < search->names.count;
@@ -68,6 +74,7 @@ static void descend(struct search *search, const struct node *node, size_t at)
         for (uint32_t i = 0; !option && i < node->child_count; i++)
             descend(search, &node->children[i], at);
     } else if (!more && (kind == TYPE_INTEGER || kind == TYPE_BOOL)) {
+        search->planner->node_count += search->dependent->dependency->sources.count > 0;
         (void)arena_push(&search->planner->arena, &search->dependent->dependency->sources, node);
     }
 }
@@ -80,7 +87,7 @@ static void find_sources(struct search *search, const struct node *const *roots,
     if (location->kind == LOCATION_ABSOLUTE)
         start = location->scope <= scope ? roots[location->scope] : NULL;
 
-    for (size_t i = 0; i < location->names.count; i++) {
+    for (size_t i = 0; i < location->names.count && may_look(search, 1); i++) {
         if (location->names.items[i])
             (void)arena_push(&search->planner->arena, &search->names, location->names.items[i]);
         else if (search->names.count)
@@ -118,6 +125,8 @@ static void find_choices(struct search *search, struct node *node)
             add_choice(search->planner, node, member->ranges.items[i], option);
     }
     for (size_t i = 0; search->planner->schema->version < 2 && i < selector->labels.count; i++) {
+        if (!may_look(search, node->child_count))
+            return;
         const struct type_label *label = &selector->labels.items[i];
         const struct node *option = option_for_label(node, label->name);
         if (option && !option->member->ranges.count)
@@ -147,18 +156,22 @@ int plan_dependency(struct planner *planner, struct node *node,
         find_sources(&search, roots, scope);
     if (!node->dependency || planner->arena.failed)
         return error_no_memory(error);
-    if (!node->dependency->sources.count)
-        return report_missing(node, error);
-    if (!node_is_choice(node))
-        return 0;
+    if (node->dependency->sources.count && node_is_choice(node))
+        find_choices(&search, node);
 
-    find_choices(&search, node);
+    if (planner->searched > PLAN_MAX_SEARCH)
+        return error_fail(error,
+                          "finding the trace's lengths and selectors takes more than the limit of "
+                          "%d steps",
+                          PLAN_MAX_SEARCH);
     if (planner->node_count > PLAN_MAX_NODES)
         return error_fail(error, "the trace has more than the limit of %d fields and options",
                           PLAN_MAX_NODES);
     if (planner->arena.failed)
         return error_no_memory(error);
-    if (!node->dependency->choices.count)
+    if (!node->dependency->sources.count)
+        return report_missing(node, error);
+    if (node_is_choice(node) && !node->dependency->choices.count)
         return error_fail(error, "no value of its selector chooses any of its options");
     return 0;
 }

@@ -106,6 +106,14 @@ int metadata_add_stream(struct schema_stream **out, struct schema *schema, uint6
     return *out ? 0 : error_no_memory(error);
 }
 
+int metadata_check_named(const struct schema *schema, struct error *error)
+{
+    if (schema->env.count <= METADATA_MAX_NAMED && schema->clocks.count <= METADATA_MAX_NAMED)
+        return 0;
+    return error_fail(error, "there are more than the limit of %d %s", METADATA_MAX_NAMED,
+                      schema->env.count > METADATA_MAX_NAMED ? "entries in the env" : "clocks");
+}
+
 int metadata_check_alignment(uint64_t bits, struct error *error)
 {
     if (bits && !(bits & (bits - 1)) && bits <= SCHEMA_MAX_ALIGNMENT)

@@ -15,6 +15,7 @@
 
 enum {
     PLAN_MAX_NODES = 1 << 19,           /* in one trace */
+    PLAN_MAX_SEARCH = 1 << 25,          /* fields looked at, to find lengths and selectors */
     RECORD_MAX_BYTES = 64 << 20,        /* of an event, or of a packet's header and context */
     RECORD_MAX_EMPTY_ELEMENTS = 1 << 16 /* array elements that take no room, in one record */
 };
@@ -96,7 +97,7 @@ struct layout {
 struct planner {
     const struct schema *schema;
     struct arena arena;
-    size_t node_count;
+    size_t node_count, searched;
     ARRAY(struct text *) conversions;
 };
 

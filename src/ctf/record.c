@@ -127,10 +127,16 @@ static uint64_t pass_elements(struct walk *walk, const struct node *node, uint64
         return count ? position + (count - 1) * node->stride + node->element_bits : position;
 
     for (; count && position != FAILED; count--) {
-        uint64_t start = position;
+        uint64_t start = position, before = walk->empty_elements;
         position = pass_element(walk, node, start);
-        if (position == start && ++walk->empty_elements > RECORD_MAX_EMPTY_ELEMENTS)
+        if (position != start)
+            continue;
+        /* Having taken no room, it leaves the rest no way to differ from it. */
+        uint64_t total = before + count * (1 + walk->empty_elements - before);
+        if (total > RECORD_MAX_EMPTY_ELEMENTS)
             return fail(walk, RECORD_TOO_MANY_ELEMENTS);
+        walk->empty_elements = (uint32_t)total;
+        break;
     }
     return position;
 }

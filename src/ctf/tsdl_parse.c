@@ -71,6 +71,14 @@ static int trace_attribute(struct tsdl_parser *parser, const struct attribute *a
     return 0;
 }
 
+static int check_named(struct tsdl_parser *parser, size_t offset)
+{
+    if (metadata_check_named(parser->schema, parser->error) == 0)
+        return 0;
+    metadata_add_place(parser->error, parser->lexer.source, offset);
+    return -1;
+}
+
 static int env_attribute(struct tsdl_parser *parser, const struct attribute *attribute,
                          __attribute__((unused)) void *target)
 {
@@ -78,7 +86,7 @@ static int env_attribute(struct tsdl_parser *parser, const struct attribute *att
         schema_set_env_integer(parser->schema, attribute->name, (int64_t)attribute->number);
     else if (attribute->kind != ATTRIBUTE_TYPE)
         schema_set_env_string(parser->schema, attribute->name, attribute->string);
-    return 0;
+    return check_named(parser, attribute->offset);
 }
 
 static int clock_attribute(struct tsdl_parser *parser, const struct attribute *attribute,
@@ -124,7 +132,7 @@ static int parse_clock(struct tsdl_parser *parser, size_t offset)
     if (!added)
         return error_no_memory(parser->error);
     *added = *clock;
-    return 0;
+    return check_named(parser, offset);
 }
 
 static int stream_attribute(struct tsdl_parser *parser, const struct attribute *attribute,
@@ -246,8 +254,8 @@ static int parse_all(struct tsdl_parser *parser, struct blocks *blocks)
     }
     if (!blocks->has_byte_order)
         return lexer_expected(lexer, "a trace block with a byte_order of le or be");
-    for (size_t i = 0; i < parser->native.count; i++)
-        parser->native.items[i]->big_endian = parser->schema->big_endian;
+    for (size_t i = 0; i < parser->orders.count; i++)
+        parser->orders.items[i].type->big_endian = *parser->orders.items[i].big_endian;
     return join_events(parser, blocks);
 }
 
@@ -258,6 +266,6 @@ int tsdl_parse(struct schema *schema, const char *text, size_t length, struct er
     int result = parse_all(&parser, &blocks);
     free(blocks.events.items);
     free(parser.aliases.items);
-    free(parser.native.items);
+    free(parser.orders.items);
     return result;
 }

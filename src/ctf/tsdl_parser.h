@@ -7,7 +7,8 @@
 
 enum {
     TSDL_NAME_SIZE = 256,
-    TSDL_BUCKETS = 1024
+    TSDL_BUCKETS = 4096,
+    TSDL_MAX_ALIASES = 1 << 16, /* in scope at once */
 };
 
 /* A name for a type. Those of structures, variants and enumerations begin with that keyword. */
@@ -17,6 +18,12 @@ struct alias {
     size_t bucket, older; /* the alias before it in its bucket, counting from 1; or 0 */
 };
 
+/* A type has its container's byte order, or the trace's, which may be declared after it. */
+struct borrowed_order {
+    struct field_type *type;
+    const bool *big_endian;
+};
+
 struct tsdl_parser {
     struct lexer lexer;
     struct schema *schema;
@@ -24,8 +31,7 @@ struct tsdl_parser {
     unsigned depth;
     ARRAY(struct alias) aliases; /* a stack, from which those of a closed scope are dropped */
     size_t buckets[TSDL_BUCKETS];
-    /* Types in the trace's byte order, which may be declared after them. */
-    ARRAY(struct field_type *) native;
+    ARRAY(struct borrowed_order) orders;
 };
 
 /* `name = value;`, or `name := type;`. */

@@ -22,6 +22,9 @@ static size_t bucket_of(const char *name)
 
 static int add_alias(struct tsdl_parser *parser, const char *name, const struct field_type *type)
 {
+    if (parser->aliases.count == TSDL_MAX_ALIASES)
+        return lexer_fail(&parser->lexer, parser->lexer.token.offset,
+                          "more than the limit of %d types have names", TSDL_MAX_ALIASES);
     struct alias alias = {arena_string(&parser->schema->arena, name), type, bucket_of(name)};
     alias.older = parser->buckets[alias.bucket];
     if (!alias.name || !array_push(&parser->aliases, alias))
@@ -155,9 +158,10 @@ static int basic_attribute(struct tsdl_parser *parser, const struct attribute *a
     return 0;
 }
 
-static int note_native(struct tsdl_parser *parser, struct field_type *type)
+static int borrow_order(struct tsdl_parser *parser, struct field_type *type, const bool *big_endian)
 {
-    return array_push(&parser->native, type) ? 0 : error_no_memory(parser->error);
+    struct borrowed_order order = {type, big_endian};
+    return array_push(&parser->orders, order) ? 0 : error_no_memory(parser->error);
 }
 
 static int parse_basic(struct tsdl_parser *parser, enum type_kind kind,
@@ -187,7 +191,7 @@ static int parse_basic(struct tsdl_parser *parser, enum type_kind kind,
     basic.type->alignment = basic.size % 8 ? 1 : 8;
     if (basic.alignment)
         basic.type->alignment = (unsigned)basic.alignment;
-    return basic.is_native ? note_native(parser, basic.type) : 0;
+    return basic.is_native ? borrow_order(parser, basic.type, &parser->schema->big_endian) : 0;
 }
 
 static struct field_type *copy_type(struct tsdl_parser *parser, const struct field_type *type)
@@ -224,14 +228,6 @@ static int parse_label(struct tsdl_parser *parser, struct field_type *type, uint
     return 0;
 }
 
-static bool is_native(const struct tsdl_parser *parser, const struct field_type *type)
-{
-    for (size_t i = parser->native.count; i-- > 0;)
-        if (parser->native.items[i] == type)
-            return true;
-    return false;
-}
-
 static int parse_enumeration(struct tsdl_parser *parser, struct field_type **out)
 {
     struct lexer *lexer = &parser->lexer;
@@ -247,8 +243,7 @@ static int parse_enumeration(struct tsdl_parser *parser, struct field_type **out
         return error_no_memory(parser->error);
     memset(&type->labels, 0, sizeof(type->labels));
     type->unit = 0;
-    if ((is_native(parser, container) && note_native(parser, type) < 0) ||
-        lexer_expect(lexer, "{") < 0)
+    if (borrow_order(parser, type, &container->big_endian) < 0 || lexer_expect(lexer, "{") < 0)
         return -1;
 
     for (uint64_t next = 0; !lexer_take(lexer, "}");)

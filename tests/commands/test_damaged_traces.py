@@ -199,12 +199,24 @@ DOUBLING = "typealias u8 := t0;" + "".join(
     f"typealias struct {{ t{n} a; t{n} b; }} := t{n + 1};" for n in range(50))
 
 
+def many(pattern, count=100_000):
+    return "".join(pattern.replace("#", str(n)) for n in range(count))
+
+
 @pytest.mark.parametrize("fields, before", [
     ("struct { " * 100_000, ""),
     ("u8 a" + "[1]" * 1000 + ";", ""),
     ("u64 a[4000000000][4000000000];", ""),
     ("t50 x;", DOUBLING),
-], ids=["nesting", "dimensions", "size", "doubling"])
+    ("u8 a;", f"env {{ {many('e# = 1;')} }};"),
+    ("u8 a;", many("clock { name = c#; };")),
+    ("u8 a;", many("typealias u8 := t#;")),
+    ("u8 n;" + many("u8 a#[n];"), ""),
+    (f"enum : u32 {{ {many('o#,')} }} t; variant <t> {{ {many('u8 o#;')} }} v;", ""),
+    (f"enum : u8 {{ o0 }} t; variant <t> {{ {many('struct { u8 n; } o#;', 2000)} }} v;"
+     + many("u8 a#[v.n];", 2000), ""),
+], ids=["nesting", "dimensions", "size", "doubling", "env", "clocks", "aliases", "searches",
+        "options", "sources"])
 def test_absurd_metadata_is_refused_with_its_limit(read, fields, before):
     assert "the limit of" in read(b"\1", 1, bare(fields, before)).stderr
 
@@ -213,6 +225,17 @@ def test_absurd_metadata_is_refused_with_its_limit(read, fields, before):
                                     "u16 n; struct { } a[n][n][n];"])
 def test_an_absurd_length_in_an_event_is_refused_with_its_limit(read, fields):
     assert "the limit of" in read(b"\xff" * 64, 3, bare(fields)).stderr
+
+
+def test_elements_that_take_no_room_take_no_time(eosin, tmp_path):
+    write_trace(tmp_path, bare("u8 n; struct { } a[n][256];"), s=b"\xff" * 1_000_000)
+    assert json.loads(eosin("info", "--json", tmp_path, timeout=20).stdout)["events"] == 1_000_000
+
+
+def test_many_enumerations_are_parsed_quickly(eosin, tmp_path):
+    unused = many("struct { enum : u8 { A } a; };", 400_000)
+    write_trace(tmp_path, bare("u8 n;", unused), s=b"\7")
+    assert numbers(eosin("print", "--json", tmp_path, timeout=20)) == [7]
 
 
 def test_events_that_take_no_room_do_not_go_on_for_ever(read):
