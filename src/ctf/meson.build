@@ -16,6 +16,7 @@ core_sources += files(
   'stream.c',
   'stream_notice.c',
   'trace.c',
+  'tsdl_alias.c',
   'tsdl_attribute.c',
   'tsdl_lexer.c',
   'tsdl_parse.c',

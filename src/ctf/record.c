@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/utf8.h"
 #include "ctf/packet.h"
 
 #define FAILED UINT64_MAX
@@ -275,17 +276,6 @@ static double real_from_bits(uint64_t bits, unsigned width)
     return bits >> 15 ? -size : size;
 }
 
-static void add_utf8(struct text *out, uint32_t point)
-{
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    if (point > 0x10ffff || (point >= 0xd800 && point <= 0xdfff))
-        point = 0xfffd;
-    int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    text_add_char(out, (char)(leads[more] | point >> 6 * more));
-    while (more-- > 0)
-        text_add_char(out, (char)(0x80 | (point >> 6 * more & 0x3f)));
-}
-
 static void convert_text(const struct node *node, const uint8_t *bytes, size_t size,
                          struct value *value)
 {
@@ -304,7 +294,8 @@ static void convert_text(const struct node *node, const uint8_t *bytes, size_t s
                 at += 2;
             }
         }
-        add_utf8(out, point);
+        char character[4];
+        text_add_bytes(out, character, utf8_encode(character, point));
     }
     *value = (struct value){VALUE_STRING, .string = {text_string(out), out->length}};
 }

@@ -7,6 +7,9 @@
 int tsdl_number(struct tsdl_parser *parser, uint64_t *number, bool *is_negative)
 {
     struct lexer *lexer = &parser->lexer;
+    size_t open = 0;
+    while (lexer_take(lexer, "("))
+        open++;
     *is_negative = lexer_take(lexer, "-");
     if (!*is_negative)
         lexer_take(lexer, "+");
@@ -16,7 +19,9 @@ int tsdl_number(struct tsdl_parser *parser, uint64_t *number, bool *is_negative)
     if (*is_negative && (int64_t)*number > 0)
         return lexer_fail(lexer, lexer->token.offset, "this number needs more than 64 bits");
     *is_negative &= *number != 0;
-    lexer_advance(lexer);
+    for (lexer_advance(lexer); open > 0; open--)
+        if (lexer_expect(lexer, ")") < 0)
+            return -1;
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/utf8.h"
 #include "ctf/metadata.h"
 
 /* Returns 0 past the end. */
@@ -78,6 +79,22 @@ static char scan_escape(const struct lexer *lexer, size_t *at)
     return (char)code;
 }
 
+/* Takes the rest of a \uXXXX or \UXXXXXXXX, if that is what follows the backslash. */
+static bool scan_universal_name(const struct lexer *lexer, size_t *at, uint32_t *point)
+{
+    size_t end = *at + (peek(lexer, *at) == 'u' ? 5 : 9);
+    if (tolower(peek(lexer, *at)) != 'u')
+        return false;
+    *point = 0;
+    for (size_t i = *at + 1; i < end; i++) {
+        if (!isxdigit(peek(lexer, i)))
+            return false;
+        *point = *point << 4 | digit_value(peek(lexer, i));
+    }
+    *at = end;
+    return true;
+}
+
 /* A character constant is the number of its first character. */
 static size_t scan_quoted(struct lexer *lexer, size_t at)
 {
@@ -92,7 +109,11 @@ static size_t scan_quoted(struct lexer *lexer, size_t at)
         return broken(lexer, "out of memory");
     while (at < end) {
         char character = lexer->source[at++];
-        *out++ = (char)(character == '\\' ? scan_escape(lexer, &at) : character);
+        uint32_t point;
+        if (character == '\\' && scan_universal_name(lexer, &at, &point))
+            out += utf8_encode(out, point);
+        else
+            *out++ = (char)(character == '\\' ? scan_escape(lexer, &at) : character);
     }
     lexer->token.kind = quote == '"' ? TOKEN_STRING : TOKEN_NUMBER;
     lexer->token.string = string;

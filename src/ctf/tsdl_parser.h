@@ -1,5 +1,4 @@
-/* What the two halves of the TSDL parser share: tsdl_parse.c has the blocks, tsdl_type.c the types.
- */
+/* What the parts of the TSDL parser share: tsdl_parse.c has the blocks, tsdl_type.c the types. */
 #pragma once
 
 #include "ctf/metadata.h"
@@ -79,4 +78,14 @@ int tsdl_type(struct tsdl_parser *parser, const struct field_type **type);
 /* A typedef, a typealias, or a named structure, variant or enumeration. */
 bool tsdl_at_declaration(const struct tsdl_parser *parser);
 int tsdl_declaration(struct tsdl_parser *parser);
+
+int tsdl_add_alias(struct tsdl_parser *parser, const char *name, const struct field_type *type);
+/* Fails, with the place `offset`, if no type in scope has the name. */
+int tsdl_need_alias(struct tsdl_parser *parser, const char *name, size_t offset,
+                    const struct field_type **type);
 void tsdl_drop_aliases(struct tsdl_parser *parser, size_t keep);
+
+/* Appends the next token to a name of TSDL_NAME_SIZE bytes, with a blank before it. */
+int tsdl_take_word(struct lexer *lexer, char *name);
+/* Takes a name such as `unsigned long` or `char *`, and leaves a field's name that follows it. */
+int tsdl_take_type_name(struct lexer *lexer, char *name, bool name_follows);

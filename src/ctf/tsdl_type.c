@@ -12,79 +12,6 @@ enum {
 static int parse_type(struct tsdl_parser *parser, const struct field_type **type,
                       bool name_follows);
 
-static size_t bucket_of(const char *name)
-{
-    size_t hash = 0;
-    for (; *name; name++)
-        hash = hash * 31 + (unsigned char)*name;
-    return hash % TSDL_BUCKETS;
-}
-
-static int add_alias(struct tsdl_parser *parser, const char *name, const struct field_type *type)
-{
-    if (parser->aliases.count == TSDL_MAX_ALIASES)
-        return lexer_fail(&parser->lexer, parser->lexer.token.offset,
-                          "more than the limit of %d types have names", TSDL_MAX_ALIASES);
-    struct alias alias = {arena_string(&parser->schema->arena, name), type, bucket_of(name)};
-    alias.older = parser->buckets[alias.bucket];
-    if (!alias.name || !array_push(&parser->aliases, alias))
-        return error_no_memory(parser->error);
-    parser->buckets[alias.bucket] = parser->aliases.count;
-    return 0;
-}
-
-static const struct field_type *find_alias(const struct tsdl_parser *parser, const char *name)
-{
-    for (size_t i = parser->buckets[bucket_of(name)]; i; i = parser->aliases.items[i - 1].older)
-        if (strcmp(parser->aliases.items[i - 1].name, name) == 0)
-            return parser->aliases.items[i - 1].type;
-    return NULL;
-}
-
-static int need_alias(struct tsdl_parser *parser, const char *name, size_t offset,
-                      const struct field_type **type)
-{
-    *type = find_alias(parser, name);
-    return *type ? 0 : lexer_fail(&parser->lexer, offset, "the type \"%s\" is not declared", name);
-}
-
-void tsdl_drop_aliases(struct tsdl_parser *parser, size_t keep)
-{
-    while (parser->aliases.count > keep) {
-        const struct alias *alias = &parser->aliases.items[--parser->aliases.count];
-        parser->buckets[alias->bucket] = alias->older;
-    }
-}
-
-/* Appends the next token to a name of TSDL_NAME_SIZE bytes, with a blank before it. */
-static int take_word(struct lexer *lexer, char *name)
-{
-    size_t length = strlen(name);
-    if (length + lexer->token.length + 2 > TSDL_NAME_SIZE)
-        return lexer_fail(lexer, lexer->token.offset, "this type's name is too long");
-    snprintf(name + length, TSDL_NAME_SIZE - length, "%s%.*s", length ? " " : "",
-             (int)lexer->token.length, lexer->source + lexer->token.offset);
-    lexer_advance(lexer);
-    return 0;
-}
-
-/* Takes a name such as `unsigned long` or `char *`, and leaves a field's name that follows it. */
-static int take_type_name(struct lexer *lexer, char *name, bool name_follows)
-{
-    name[0] = '\0';
-    while (lexer->token.kind == TOKEN_NAME || lexer_at(lexer, "*")) {
-        if (name_follows && name[0] && lexer->token.kind == TOKEN_NAME) {
-            struct lexer ahead = *lexer;
-            lexer_advance(&ahead);
-            if (ahead.token.kind != TOKEN_NAME && !lexer_at(&ahead, "*"))
-                break;
-        }
-        if (!lexer_take(lexer, "const") && take_word(lexer, name) < 0)
-            return -1;
-    }
-    return name[0] ? 0 : lexer_expected(lexer, "a type");
-}
-
 /* The attributes of an integer, a real or a string. */
 struct basic {
     struct field_type *type;
@@ -234,7 +161,7 @@ static int parse_enumeration(struct tsdl_parser *parser, struct field_type **out
     size_t offset = lexer->token.offset;
     const struct field_type *container;
     if ((lexer_take(lexer, ":") ? parse_type(parser, &container, false)
-                                : need_alias(parser, "int", offset, &container)) < 0)
+                                : tsdl_need_alias(parser, "int", offset, &container)) < 0)
         return -1;
     if (container->kind != TYPE_INTEGER)
         return lexer_fail(lexer, offset, "an enumeration must be held in an integer");
@@ -283,10 +210,13 @@ static int parse_length(struct tsdl_parser *parser, struct field_type *array)
 {
     struct lexer *lexer = &parser->lexer;
     char path[TSDL_NAME_SIZE];
-    if (lexer->token.kind == TOKEN_NUMBER) {
-        array->length = lexer->token.number;
-        lexer_advance(lexer);
-        return lexer_expect(lexer, "]");
+    if (lexer->token.kind != TOKEN_NAME) {
+        size_t offset = lexer->token.offset;
+        bool is_negative;
+        if (tsdl_number(parser, &array->length, &is_negative) < 0)
+            return -1;
+        return is_negative ? lexer_fail(lexer, offset, "an array's length must be 0 or more")
+                           : lexer_expect(lexer, "]");
     }
     if (tsdl_dotted_name(parser, path) < 0)
         return -1;
@@ -330,23 +260,54 @@ static int parse_dimensions(struct tsdl_parser *parser, const struct field_type 
     return 0;
 }
 
-/* Parses `a, b[4];` after a type. The names become members of `parent`, or else aliases. */
-static int parse_declarators(struct tsdl_parser *parser, const struct field_type *base,
-                             struct field_type *parent)
+/* As in C, each name after a comma has stars of its own. `start` is where the type was named. */
+static int parse_stars(struct tsdl_parser *parser, struct lexer start,
+                       const struct field_type **type)
 {
     struct lexer *lexer = &parser->lexer;
-    do {
-        const struct field_type *type = base;
+    size_t offset = lexer->token.offset;
+    char name[TSDL_NAME_SIZE];
+    if (tsdl_take_type_name(&start, name, true) < 0)
+        return -1;
+    char *stars = strstr(name, " *");
+    if (!stars && !lexer_at(lexer, "*"))
+        return 0;
+    if (stars)
+        *stars = '\0';
+    while (lexer_at(lexer, "*"))
+        if (tsdl_take_word(lexer, name) < 0)
+            return -1;
+    return tsdl_need_alias(parser, name, offset, type);
+}
+
+/* Parses `TYPE a, b[4];`. The names become members of `parent`, or else aliases. */
+static int parse_declarators(struct tsdl_parser *parser, struct field_type *parent)
+{
+    struct lexer *lexer = &parser->lexer, start = *lexer;
+    const struct field_type *base;
+    if (parse_type(parser, &base, true) < 0)
+        return -1;
+    if (parent && lexer_take(lexer, ";"))
+        return 0;
+    for (const struct field_type *type = base;;) {
         const char *name;
         if (lexer_take_name(lexer, &name) < 0 || parse_dimensions(parser, &type) < 0)
             return -1;
         struct type_member member = {name + (name[0] == '_'), name, type};
         if (parent && !arena_push(&parser->schema->arena, &parent->members, member))
             return error_no_memory(parser->error);
-        if (!parent && add_alias(parser, name, type) < 0)
+        if (!parent && tsdl_add_alias(parser, name, type) < 0)
             return -1;
-    } while (lexer_take(lexer, ","));
-    return lexer_expect(lexer, ";");
+        if (lexer_at(lexer, ":"))
+            return lexer_fail(lexer, lexer->token.offset,
+                              "C's bit fields are not read; write integer { size = BITS; } %s",
+                              name);
+        if (!lexer_take(lexer, ","))
+            return lexer_expect(lexer, ";");
+        type = base;
+        if (parse_stars(parser, start, &type) < 0)
+            return -1;
+    }
 }
 
 static int parse_members(struct tsdl_parser *parser, struct field_type *parent)
@@ -358,14 +319,9 @@ static int parse_members(struct tsdl_parser *parser, struct field_type *parent)
     if (lexer_expect(lexer, "{") < 0)
         return -1;
     while (!lexer_take(lexer, "}")) {
-        const struct field_type *type;
-        if (lexer_at(lexer, "typedef") || lexer_at(lexer, "typealias")) {
-            if (tsdl_declaration(parser) < 0)
-                return -1;
-        } else if (parse_type(parser, &type, true) < 0 ||
-                   (!lexer_take(lexer, ";") && parse_declarators(parser, type, parent) < 0)) {
+        bool names_type = lexer_at(lexer, "typedef") || lexer_at(lexer, "typealias");
+        if ((names_type ? tsdl_declaration(parser) : parse_declarators(parser, parent)) < 0)
             return -1;
-        }
     }
     tsdl_drop_aliases(parser, outer_aliases);
     return 0;
@@ -397,10 +353,10 @@ static int parse_compound(struct tsdl_parser *parser, enum type_kind kind,
     struct lexer *lexer = &parser->lexer;
     char name[TSDL_NAME_SIZE] = "", selector[TSDL_NAME_SIZE] = "";
     size_t offset = lexer->token.offset;
-    if (take_word(lexer, name) < 0)
+    if (tsdl_take_word(lexer, name) < 0)
         return -1;
     bool is_named = lexer->token.kind == TOKEN_NAME;
-    if (is_named && take_word(lexer, name) < 0)
+    if (is_named && tsdl_take_word(lexer, name) < 0)
         return -1;
     if (kind == TYPE_VARIANT && lexer_take(lexer, "<") &&
         (tsdl_dotted_name(parser, selector) < 0 || lexer_expect(lexer, ">") < 0))
@@ -408,7 +364,7 @@ static int parse_compound(struct tsdl_parser *parser, enum type_kind kind,
 
     struct field_type *type = NULL;
     if (is_named && !lexer_at(lexer, "{") && !(kind == TYPE_INTEGER && lexer_at(lexer, ":"))) {
-        if (need_alias(parser, name, offset, out) < 0)
+        if (tsdl_need_alias(parser, name, offset, out) < 0)
             return -1;
         if (!selector[0] && !(kind == TYPE_STRUCT && lexer_at(lexer, "align")))
             return 0;
@@ -419,7 +375,7 @@ static int parse_compound(struct tsdl_parser *parser, enum type_kind kind,
             type = schema_type(parser->schema, kind);
         if ((kind == TYPE_INTEGER ? parse_enumeration(parser, &type)
                                   : parse_members(parser, type)) < 0 ||
-            (is_named && add_alias(parser, name, type) < 0))
+            (is_named && tsdl_add_alias(parser, name, type) < 0))
             return -1;
     }
     *out = type;
@@ -448,11 +404,11 @@ static int parse_specifier(struct tsdl_parser *parser, const struct field_type *
 
     char name[TSDL_NAME_SIZE];
     size_t offset = lexer->token.offset;
-    if (take_type_name(lexer, name, name_follows) < 0)
+    if (tsdl_take_type_name(lexer, name, name_follows) < 0)
         return -1;
     if (lexer->token.kind == TOKEN_END)
         return lexer_expected(lexer, "the rest of a declaration");
-    return need_alias(parser, name, offset, type);
+    return tsdl_need_alias(parser, name, offset, type);
 }
 
 static int parse_type(struct tsdl_parser *parser, const struct field_type **type, bool name_follows)
@@ -463,6 +419,7 @@ static int parse_type(struct tsdl_parser *parser, const struct field_type **type
     parser->depth++;
     int result = parse_specifier(parser, type, name_follows);
     parser->depth--;
+    lexer_take(&parser->lexer, "const");
     return result;
 }
 
@@ -478,19 +435,35 @@ bool tsdl_at_declaration(const struct tsdl_parser *parser)
            lexer_at(lexer, "struct") || lexer_at(lexer, "variant") || lexer_at(lexer, "enum");
 }
 
+/* babeltrace2 shows an integer that is named as a pointer in hexadecimal. */
+static int add_type_alias(struct tsdl_parser *parser, const char *name,
+                          const struct field_type *type)
+{
+    if (type->kind != TYPE_INTEGER || !strchr(name, '*'))
+        return tsdl_add_alias(parser, name, type);
+    struct field_type *pointer = copy_type(parser, type);
+    if (!pointer)
+        return error_no_memory(parser->error);
+    pointer->base = 16;
+    if (borrow_order(parser, pointer, &type->big_endian) < 0)
+        return -1;
+    return tsdl_add_alias(parser, name, pointer);
+}
+
 int tsdl_declaration(struct tsdl_parser *parser)
 {
     struct lexer *lexer = &parser->lexer;
     const struct field_type *type;
     char name[TSDL_NAME_SIZE];
     if (lexer_take(lexer, "typedef"))
-        return parse_type(parser, &type, true) < 0 ? -1 : parse_declarators(parser, type, NULL);
+        return parse_declarators(parser, NULL);
 
     bool is_alias = lexer_take(lexer, "typealias");
     if (parse_type(parser, &type, false) < 0)
         return -1;
-    if (is_alias && (parse_dimensions(parser, &type) < 0 || lexer_expect(lexer, ":=") < 0 ||
-                     take_type_name(lexer, name, false) < 0 || add_alias(parser, name, type) < 0))
+    if (is_alias &&
+        (parse_dimensions(parser, &type) < 0 || lexer_expect(lexer, ":=") < 0 ||
+         tsdl_take_type_name(lexer, name, false) < 0 || add_type_alias(parser, name, type) < 0))
         return -1;
     return lexer_expect(lexer, ";");
 }

@@ -54,6 +54,10 @@ TSDL = {
         't = ( "B" : container = 6 ), v = { "hi" }, p = { x = 1, y = 2 }'),
     "an inner alias": ("", "struct { typealias u16 := word; word a; } s; u8 b;", "le", b"\1\1\2",
                        "s = { a = 257 }, b = 2"),
+    "numbers in brackets": ("", "integer { size = (8); } a[(1)][+1];", "le", b"\5",
+                            "a = [ [0] = [ [0] = 5 ] ]"),
+    "pointers": ("typealias u16 := u8 *;", "u8 *a, b, *c;", "be", b"\1\2\3\4\5",
+                 "a = 0x102, b = 3, c = 0x405"),
     "no label": ("", "enum : s8 { A = -3 ... 3 } a; enum : s8 { A = -3 ... 3 } b;", "le",
                  b"\xff\x04", 'a = ( "A" : container = -1 ), b = ( <unknown> : container = 4 )'),
 }
@@ -67,6 +71,18 @@ def test_a_ctf_1_field_is_printed_as_babeltrace_prints_it(eosin, tmp_path, name)
     if shutil.which("babeltrace2"):
         assert subprocess.check_output(["babeltrace2", tmp_path]).decode() == (
             f"e: {{ {expected} }}\n")
+
+
+def test_tsdl_that_babeltrace_refuses_is_read_by_the_specification(eosin, tmp_path):
+    write_trace(tmp_path, bare(r'enum : u8 { "\u00e9\U0001D11E\user" } const a;'), s=b"\0")
+    assert eosin("print", tmp_path).stdout == 'e: { a = ( "é𝄞user" : container = 0 ) }\n'
+
+
+@pytest.mark.parametrize("fields, message", [
+    ("u32 a:4;", "write integer { size = BITS; } a"), ("u8 a[-1];", "must be 0 or more"),
+    ("u8 a, *b;", 'the type "u8 *" is not declared')])
+def test_a_declaration_that_cannot_be_read_is_explained(eosin, tmp_path, fields, message):
+    assert message in eosin("info", write_trace(tmp_path, bare(fields)), status=1).stderr
 
 
 def test_an_event_may_be_larger_than_a_read(eosin, tmp_path):

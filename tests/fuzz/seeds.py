@@ -127,8 +127,8 @@ def buffer():
         description("b:side", "f(x)", [0x411], struct.pack("<I2q", 2, 0, 1) + b"E::BUY, SELL\0", 3),
         description("a:n", "", [], kind=4)])
     begin = (step(DESCRIPTIONS, 0, described)
-             + step(FACTS, 0, words(0, 32, 2, 1, 1, 0, 1))
-             + step(HEADER, DESCRIPTIONS_SIZE, words(len(described), 32)))
+             + step(FACTS, 0, words(0, 32, 2, 1, 2, 0, 1, 0) + words(0, 28, 2, 1, 1, 0, 0))
+             + step(HEADER, DESCRIPTIONS_SIZE, words(len(described), 60)))
     fields = struct.pack("<iI2sI2Hd", 2, 2, b"ab", 2, 5, 6, 0.25)
     events = (chunk(0, 2, 7, (1000, 1, fields), (1 << 25, 2, b"\1"))
               + chunk(1, 1, 8, (1500, 1 | 0x1C << 24, bytes(36) + fields))
