@@ -9,6 +9,15 @@ enum {
     LARGEST_BLOCK = 128 * 1024
 };
 
+/* AddressSanitizer sees an overrun only if each allocation has a block to itself. */
+#if defined(__SANITIZE_ADDRESS__)
+#define SHARES_BLOCKS false
+#elif defined(__has_feature)
+#define SHARES_BLOCKS (!__has_feature(address_sanitizer))
+#else
+#define SHARES_BLOCKS true
+#endif
+
 struct arena_block {
     struct arena_block *older;
     _Alignas(8) char bytes[];
@@ -21,6 +30,8 @@ static bool add_block(struct arena *arena, size_t least)
         size = LARGEST_BLOCK;
     if (size < least + 8)
         size = least + 8;
+    if (!SHARES_BLOCKS)
+        size = least;
     struct arena_block *block = calloc(1, sizeof(*block) + size);
     if (!block)
         return false;
@@ -31,7 +42,7 @@ static bool add_block(struct arena *arena, size_t least)
 
 void *arena_allocate(struct arena *arena, size_t size)
 {
-    size_t rounded = (size + 7) & ~(size_t)7;
+    size_t rounded = SHARES_BLOCKS ? (size + 7) & ~(size_t)7 : size;
     if (size > SIZE_MAX / 4 ||
         (rounded >= arena->size - arena->used && !add_block(arena, rounded))) {
         arena->failed = true;
