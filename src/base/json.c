@@ -40,21 +40,15 @@ static void add_quoted(struct text *out, const char *bytes, size_t length)
     text_add_char(out, '"');
 }
 
-static struct text *begin_value(struct json *json, const char *key)
+void json_add_key(struct json *json, const char *key)
 {
-    if (json->after_value)
-        text_add(json->out, ", ");
-    if (key) {
-        add_quoted(json->out, key, strlen(key));
-        text_add(json->out, ": ");
-    }
-    json->after_value = true;
-    return json->out;
+    add_quoted(json->out, key, strlen(key));
+    text_add(json->out, ": ");
 }
 
 void json_begin_object(struct json *json, const char *key)
 {
-    text_add_char(begin_value(json, key), '{');
+    text_add_char(json_begin_value(json, key), '{');
     json->after_value = false;
 }
 
@@ -66,7 +60,7 @@ void json_end_object(struct json *json)
 
 void json_begin_array(struct json *json, const char *key)
 {
-    text_add_char(begin_value(json, key), '[');
+    text_add_char(json_begin_value(json, key), '[');
     json->after_value = false;
 }
 
@@ -78,25 +72,26 @@ void json_end_array(struct json *json)
 
 void json_null(struct json *json, const char *key)
 {
-    text_add(begin_value(json, key), "null");
+    text_add(json_begin_value(json, key), "null");
 }
 
 void json_bool(struct json *json, const char *key, bool value)
 {
-    text_add(begin_value(json, key), value ? "true" : "false");
+    text_add(json_begin_value(json, key), value ? "true" : "false");
 }
 
 void json_signed(struct json *json, const char *key, int64_t value)
 {
-    char digits[DIGITS_MAX];
-    text_add_bytes(begin_value(json, key), digits, (size_t)(digits_signed(digits, value) - digits));
+    char *room = text_room(json_begin_value(json, key), DIGITS_MAX);
+    if (room)
+        json->out->length += (size_t)(digits_signed(room, value) - room);
 }
 
 void json_unsigned(struct json *json, const char *key, uint64_t value)
 {
-    char digits[DIGITS_MAX];
-    text_add_bytes(begin_value(json, key), digits,
-                   (size_t)(digits_unsigned(digits, value) - digits));
+    char *room = text_room(json_begin_value(json, key), DIGITS_MAX);
+    if (room)
+        json->out->length += (size_t)(digits_unsigned(room, value) - room);
 }
 
 void json_real(struct json *json, const char *key, double value)
@@ -104,14 +99,14 @@ void json_real(struct json *json, const char *key, double value)
     char digits[DIGITS_MAX];
     size_t length = (size_t)(digits_exact_real(digits, value) - digits);
     if (isfinite(value))
-        text_add_bytes(begin_value(json, key), digits, length);
+        text_add_bytes(json_begin_value(json, key), digits, length);
     else
         json_string_bytes(json, key, digits, length);
 }
 
 void json_string_bytes(struct json *json, const char *key, const char *bytes, size_t length)
 {
-    add_quoted(begin_value(json, key), bytes, length);
+    add_quoted(json_begin_value(json, key), bytes, length);
 }
 
 void json_string(struct json *json, const char *key, const char *string)

@@ -15,6 +15,19 @@ struct json {
     bool after_value;
 };
 
+void json_add_key(struct json *json, const char *key);
+
+/* For a value that the caller writes itself, to the text that this returns. */
+static inline struct text *json_begin_value(struct json *json, const char *key)
+{
+    if (json->after_value)
+        text_add(json->out, ", ");
+    if (key)
+        json_add_key(json, key);
+    json->after_value = true;
+    return json->out;
+}
+
 void json_begin_object(struct json *json, const char *key);
 void json_end_object(struct json *json);
 void json_begin_array(struct json *json, const char *key);

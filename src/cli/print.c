@@ -14,6 +14,7 @@ enum {
 struct printer {
     struct reading reading;
     struct event_lines lines;
+    struct json_lines json_lines;
     struct text out;
     bool as_json;
 };
@@ -45,13 +46,10 @@ static int print_item(struct printer *printer, const struct item *item, struct e
 {
     if (!item->event)
         return item->notice->message ? 0 : say_loss(printer, item->notice, error);
-    if (printer->as_json) {
-        struct json json = {.out = &printer->out};
-        event_json(&json, NULL, item->event);
-        json_end_line(&json);
-    } else {
+    if (printer->as_json)
+        json_lines_add(&printer->json_lines, &printer->out, item->event);
+    else
         event_lines_add(&printer->lines, &printer->out, item->event);
-    }
     return printer->out.length < OUTPUT_CHUNK ? 0 : output_flush(&printer->out, error);
 }
 
@@ -103,6 +101,7 @@ static int run_print(const struct arguments *arguments)
     struct error error;
     int result = print_all(&printer, arguments, &error);
     event_lines_free(&printer.lines);
+    json_lines_free(&printer.json_lines);
     text_free(&printer.out);
     return reading_close(&printer.reading, result < 0 ? &error : NULL);
 }

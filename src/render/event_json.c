@@ -1,5 +1,7 @@
 #include "render/event_json.h"
 
+#include <stdlib.h>
+
 #include "ctf/packet.h"
 
 static void write_blob(struct json *json, const char *key, const struct view *view,
@@ -17,7 +19,7 @@ static void write_struct(struct json *json, const char *key, const struct view *
                          const struct node *node)
 {
     json_begin_object(json, key);
-    for (uint32_t i = 0; node && i < node->child_count; i++)
+    for (uint32_t i = 0; i < node->child_count; i++)
         event_json_node(json, node->children[i].name, view, &node->children[i]);
     json_end_object(json);
 }
@@ -47,59 +49,141 @@ void event_json_node(struct json *json, const char *key, const struct view *view
     }
 }
 
-void event_json_fields(struct json *json, const char *key, const struct event *event)
+/* It writes one event; or, with no event, a template that has a hole for each value. */
+struct pen {
+    struct json *json;
+    const struct event_class *class;
+    const struct event *event;
+    struct json_template *template;
+};
+
+static void write_hole(struct json *json, const char *key, const struct event *event,
+                       const struct json_hole *hole)
 {
-    struct view view = event_view(event, REGION_EVENT_BODY);
-    write_struct(json, key, &view, event->class->plan->roots[SCOPE_PAYLOAD]);
+    if (hole->is_time) {
+        json_signed(json, key, event->time);
+    } else if (hole->node) {
+        struct view view = event_view(event, hole->node->region);
+        event_json_node(json, key, &view, hole->node);
+    } else {
+        struct value value;
+        event_fact(event, hole->fact, &value);
+        json_value(json, key, &value);
+    }
 }
 
-/* A name may be in several scopes; as in a search for a field, the later scope has it. */
-static bool is_hidden(const struct event *event, enum scope scope, const char *name)
+static void write_varying(struct pen *pen, const char *key, struct json_hole hole)
+{
+    if (pen->event) {
+        write_hole(pen->json, key, pen->event, &hole);
+        return;
+    }
+    hole.at = json_begin_value(pen->json, key)->length;
+    pen->json->out->failed |= !array_push(&pen->template->holes, hole);
+}
+
+/* A name may be in several contexts; as in a search for a field, the later one has it. */
+static bool is_hidden(const struct event_class *class, enum scope scope, const char *name)
 {
     for (int later = SCOPE_STREAM_CONTEXT; later < SCOPE_PAYLOAD; later++)
-        if (later > (int)scope && node_member(event->class->plan->roots[later], name))
+        if (later > (int)scope && node_member(class->plan->roots[later], name))
             return true;
     return false;
 }
 
-static void write_context(struct json *json, const struct event *event, enum scope scope)
+static void write_members(struct pen *pen, enum scope scope)
 {
-    const struct node *root = event->class->plan->roots[scope];
-    if (!root)
-        return;
-    struct view view = event_view(event, root->region);
-    for (uint32_t i = 0; i < root->child_count; i++) {
+    const struct node *root = pen->class->plan->roots[scope];
+    for (uint32_t i = 0; root && i < root->child_count; i++) {
         const struct node *member = &root->children[i];
-        if (!node_is_bookkeeping(member) && !is_hidden(event, scope, member->name))
-            event_json_node(json, member->name, &view, member);
+        if (!node_is_bookkeeping(member) && !is_hidden(pen->class, scope, member->name))
+            write_varying(pen, member->name, (struct json_hole){member});
     }
+}
+
+static void write_fields(struct pen *pen, const char *key)
+{
+    json_begin_object(pen->json, key);
+    write_members(pen, SCOPE_PAYLOAD);
+    json_end_object(pen->json);
+}
+
+static void write_context(struct pen *pen, const char *key)
+{
+    json_begin_object(pen->json, key);
+    write_members(pen, SCOPE_PACKET_CONTEXT);
+    write_members(pen, SCOPE_STREAM_CONTEXT);
+    write_members(pen, SCOPE_EVENT_CONTEXT);
+    for (int fact = 0; fact < THREAD_FACT_COUNT; fact++)
+        if (pen->class->plan->implied_facts & 1U << fact)
+            write_varying(pen, thread_fact_names[fact], (struct json_hole){.fact = (uint8_t)fact});
+    json_end_object(pen->json);
+}
+
+static void write_event(struct pen *pen, const char *key)
+{
+    json_begin_object(pen->json, key);
+    if (pen->class->has_time)
+        write_varying(pen, "time", (struct json_hole){.is_time = true});
+    else
+        json_null(pen->json, "time");
+    json_string(pen->json, "name", pen->class->name);
+    write_fields(pen, "fields");
+    write_context(pen, "context");
+    json_end_object(pen->json);
+}
+
+void event_json_fields(struct json *json, const char *key, const struct event *event)
+{
+    write_fields(&(struct pen){json, event->class, event}, key);
 }
 
 void event_json_context(struct json *json, const char *key, const struct event *event)
 {
-    json_begin_object(json, key);
-    write_context(json, event, SCOPE_PACKET_CONTEXT);
-    write_context(json, event, SCOPE_STREAM_CONTEXT);
-    write_context(json, event, SCOPE_EVENT_CONTEXT);
-    for (int fact = 0; fact < THREAD_FACT_COUNT; fact++) {
-        struct value value;
-        if (event->class->plan->implied_facts & 1U << fact) {
-            event_fact(event, fact, &value);
-            json_value(json, thread_fact_names[fact], &value);
-        }
-    }
-    json_end_object(json);
+    write_context(&(struct pen){json, event->class, event}, key);
 }
 
 void event_json(struct json *json, const char *key, const struct event *event)
 {
-    json_begin_object(json, key);
-    if (event->class->has_time)
-        json_signed(json, "time", event->time);
-    else
-        json_null(json, "time");
-    json_string(json, "name", event->class->name);
-    event_json_fields(json, "fields", event);
-    event_json_context(json, "context", event);
-    json_end_object(json);
+    write_event(&(struct pen){json, event->class, event}, key);
+}
+
+static const struct json_template *template_for(struct json_lines *lines,
+                                                const struct event_class *class)
+{
+    if (!array_reserve(&lines->templates, class->index + 1))
+        return NULL;
+    struct json_template *template = &lines->templates.items[class->index];
+    if (!template->constant.length) {
+        struct json json = {.out = &template->constant};
+        write_event(&(struct pen){&json, class, .template = template}, NULL);
+        json_end_line(&json);
+    }
+    return template->constant.failed ? NULL : template;
+}
+
+void json_lines_add(struct json_lines *lines, struct text *out, const struct event *event)
+{
+    const struct json_template *template = template_for(lines, event->class);
+    if (!template) {
+        out->failed = true;
+        return;
+    }
+    size_t done = 0;
+    for (size_t i = 0; i < template->holes.count; i++) {
+        const struct json_hole *hole = &template->holes.items[i];
+        text_add_bytes(out, template->constant.data + done, hole->at - done);
+        write_hole(&(struct json){.out = out}, NULL, event, hole);
+        done = hole->at;
+    }
+    text_add_bytes(out, template->constant.data + done, template->constant.length - done);
+}
+
+void json_lines_free(struct json_lines *lines)
+{
+    for (size_t i = 0; i < lines->templates.capacity; i++) {
+        text_free(&lines->templates.items[i].constant);
+        free(lines->templates.items[i].holes.items);
+    }
+    free(lines->templates.items);
 }
