@@ -13,6 +13,8 @@
 
 static const struct export_format *const formats[] = {
     &csv_format,
+    &ctf_format,
+    &ctf2_format,
 };
 
 struct export

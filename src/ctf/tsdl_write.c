@@ -47,15 +47,55 @@ static void indent(struct writer *writer)
         text_add_char(writer->out, '\t');
 }
 
-static int check_name(struct writer *writer, const char *name)
+static bool is_made_of_letters(const char *name)
 {
     const char *at = name;
     while (isalnum((unsigned char)*at) || *at == '_')
         at++;
-    if (*at || !*name)
+    return *name && !*at;
+}
+
+static int check_name(struct writer *writer, const char *name)
+{
+    if (!is_made_of_letters(name))
         return error_fail(writer->error,
                           "\"%s\" cannot be a name in CTF 1.8; use letters, digits and _", name);
     return 0;
+}
+
+bool tsdl_is_plain_name(const char *name)
+{
+    static const char *const keywords[] = {
+        "align",   "callsite", "char",    "clock",          "const",  "double",   "enum",
+        "env",     "event",    "float",   "floating_point", "int",    "integer",  "long",
+        "short",   "signed",   "stream",  "string",         "struct", "trace",    "typealias",
+        "typedef", "unsigned", "variant", "void",           "_Bool",  "_Complex", "_Imaginary",
+    };
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (strcmp(name, keywords[i]) == 0)
+            return false;
+    return is_made_of_letters(name) && !isdigit((unsigned char)name[0]);
+}
+
+/* babeltrace2 takes a member that is written `_x` for a repeat of an earlier one called `_x`. */
+static bool follows_underscored(const struct field_type *parent, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *earlier = parent->members.items[i].name;
+        if (earlier[0] == '_' && strcmp(earlier + 1, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool can_go_bare(const char *name)
+{
+    return name[0] != '_' && tsdl_is_plain_name(name);
+}
+
+bool tsdl_can_follow(const struct field_type *parent, const char *name)
+{
+    return !follows_underscored(parent, parent->members.count, name) || can_go_bare(name);
 }
 
 /* Readers drop one leading underscore, which keeps a name such as `align` from being a keyword. */
@@ -66,7 +106,10 @@ static const char *prefix_of(const struct writer *writer, const struct field_typ
                          schema_roles(writer->schema, writer->scope, member) ||
                          (writer->scope == SCOPE_EVENT_HEADER && !strcmp(member->name, "v")) ||
                          (writer->scope == SCOPE_PACKET_CONTEXT && !strcmp(member->name, "cpu_id"));
-    return known_by_name ? "" : "_";
+    size_t index = (size_t)(member - parent->members.items);
+    bool would_repeat =
+        follows_underscored(parent, index, member->name) && can_go_bare(member->name);
+    return known_by_name || would_repeat ? "" : "_";
 }
 
 static const char *prefix_of_reference(const struct writer *writer, const char *name)
@@ -108,6 +151,8 @@ static void write_integer(struct writer *writer, const struct field_type *type)
     write_layout(writer, type);
     if (type->base != 10)
         text_format(out, "base = %u; ", type->base);
+    if (type->unit)
+        text_add(out, "encoding = UTF8; ");
     if (type->clock)
         text_format(out, "map = clock.%s.value; ", type->clock);
     text_add_char(out, '}');
@@ -151,7 +196,7 @@ static int write_member(struct writer *writer, const struct field_type *parent,
     while (innermost->kind == TYPE_ARRAY)
         innermost = innermost->element;
     indent(writer);
-    if (check_name(writer, member->name) < 0 || write_type(writer, innermost) < 0)
+    if (check_name(writer, member->written) < 0 || write_type(writer, innermost) < 0)
         return -1;
     text_format(writer->out, " %s%s", prefix_of(writer, parent, member),
                 parent->kind == TYPE_VARIANT ? member->written : member->name);
