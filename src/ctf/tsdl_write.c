@@ -8,6 +8,7 @@ struct writer {
     struct text *out;
     struct error *error;
     enum scope scope;
+    const struct field_type *roots[SCOPE_COUNT]; /* of the stream or event in hand */
     int depth;
     const struct field_type *parents[SCHEMA_MAX_DEPTH];
 };
@@ -99,39 +100,46 @@ bool tsdl_can_follow(const struct field_type *parent, const char *name)
 }
 
 /* Readers drop one leading underscore, which keeps a name such as `align` from being a keyword. */
-static const char *prefix_of(const struct writer *writer, const struct field_type *parent,
-                             const struct type_member *member)
+static const char *prefix_of(const struct schema *schema, enum scope scope,
+                             const struct field_type *parent, const struct type_member *member)
 {
-    bool known_by_name = parent->kind == TYPE_VARIANT ||
-                         schema_roles(writer->schema, writer->scope, member) ||
-                         (writer->scope == SCOPE_EVENT_HEADER && !strcmp(member->name, "v")) ||
-                         (writer->scope == SCOPE_PACKET_CONTEXT && !strcmp(member->name, "cpu_id"));
+    bool known_by_name = parent->kind == TYPE_VARIANT || schema_roles(schema, scope, member) ||
+                         (scope == SCOPE_EVENT_HEADER && !strcmp(member->name, "v")) ||
+                         (scope == SCOPE_PACKET_CONTEXT && !strcmp(member->name, "cpu_id"));
     size_t index = (size_t)(member - parent->members.items);
     bool would_repeat =
         follows_underscored(parent, index, member->name) && can_go_bare(member->name);
     return known_by_name || would_repeat ? "" : "_";
 }
 
-static const char *prefix_of_reference(const struct writer *writer, const char *name)
+/* `parent` may be NULL. */
+static const struct type_member *find_member(const struct field_type *parent, const char *name)
 {
-    for (int depth = writer->depth; depth-- > 0;) {
-        const struct field_type *parent = writer->parents[depth];
-        for (size_t i = 0; parent->kind == TYPE_STRUCT && i < parent->members.count; i++)
-            if (strcmp(parent->members.items[i].name, name) == 0)
-                return prefix_of(writer, parent, &parent->members.items[i]);
-    }
-    return "_";
+    for (size_t i = 0; parent && parent->kind == TYPE_STRUCT && i < parent->members.count; i++)
+        if (strcmp(parent->members.items[i].name, name) == 0)
+            return &parent->members.items[i];
+    return NULL;
 }
 
+/* babeltrace2 wants each name of a path spelt as it was declared. */
 static int write_location(struct writer *writer, const struct field_location *location)
 {
-    if (location->kind == LOCATION_ABSOLUTE)
-        text_format(writer->out, "%s.", scope_paths[location->scope]);
+    bool is_absolute = location->kind == LOCATION_ABSOLUTE;
+    enum scope scope = is_absolute ? location->scope : writer->scope;
+    const struct field_type *parent = writer->roots[scope];
+    if (is_absolute)
+        text_format(writer->out, "%s.", scope_paths[scope]);
     for (size_t i = 0; i < location->names.count; i++) {
         const char *name = location->names.items[i];
         if (!name)
             return error_fail(writer->error, "CTF 1.8 has no path that leads to a parent");
-        text_format(writer->out, "%s%s%s", i ? "." : "", prefix_of_reference(writer, name), name);
+        for (int depth = 0; i == 0 && !is_absolute && depth < writer->depth; depth++)
+            if (find_member(writer->parents[depth], name))
+                parent = writer->parents[depth];
+        const struct type_member *member = find_member(parent, name);
+        text_format(writer->out, "%s%s%s", i ? "." : "",
+                    member ? prefix_of(writer->schema, scope, parent, member) : "_", name);
+        parent = member ? member->type : NULL;
     }
     return 0;
 }
@@ -198,7 +206,7 @@ static int write_member(struct writer *writer, const struct field_type *parent,
     indent(writer);
     if (check_name(writer, member->written) < 0 || write_type(writer, innermost) < 0)
         return -1;
-    text_format(writer->out, " %s%s", prefix_of(writer, parent, member),
+    text_format(writer->out, " %s%s", prefix_of(writer->schema, writer->scope, parent, member),
                 parent->kind == TYPE_VARIANT ? member->written : member->name);
 
     for (const struct field_type *type = member->type; type; type = type->element) {
@@ -276,6 +284,7 @@ static int write_type(struct writer *writer, const struct field_type *type)
 
 static int write_scope(struct writer *writer, enum scope scope, const struct field_type *type)
 {
+    writer->roots[scope] = type;
     if (!type)
         return 0;
     writer->scope = scope;
@@ -350,6 +359,9 @@ static int write_stream(struct writer *writer, const struct schema_stream *strea
 
 static int write_event(struct writer *writer, const struct schema_event *event)
 {
+    writer->roots[SCOPE_PACKET_CONTEXT] = event->stream->packet_context;
+    writer->roots[SCOPE_EVENT_HEADER] = event->stream->event_header;
+    writer->roots[SCOPE_STREAM_CONTEXT] = event->stream->event_context;
     text_add(writer->out, "\nevent {\n\tname = ");
     write_quoted(writer->out, event->name);
     text_format(writer->out, ";\n\tid = %" PRIu64 ";\n\tstream_id = %" PRIu64 ";\n", event->id,

@@ -233,10 +233,15 @@ bool shape_link(struct shaper *shaper, const struct node *node, struct shape *sh
         if (!shape_of(shaper, source) || (!node_is_choice(node) && !is_unsigned))
             return false;
     }
-    shape->type->location = locate(shaper, node);
-    return shape->type->location &&
-           (!node_is_choice(node) ||
-            link_options(shaper, node, shape, dependency->sources.items[0]));
+    struct field_location *location = locate(shaper, node);
+    shape->type->location = location;
+    if (!location || !node_is_choice(node))
+        return location != NULL;
+
+    /* babeltrace2 takes only a bare name as a selector in CTF 1.8, and no path. */
+    bool is_bare = location->kind == LOCATION_SEARCHED && location->names.count == 1;
+    return (shaper->schema->version >= 2 || is_bare) &&
+           link_options(shaper, node, shape, dependency->sources.items[0]);
 }
 
 /* An added selector holds the number of the option, or one more than the last for none. */

@@ -7,6 +7,7 @@ import pytest
 
 from conftest import BUILD, EOSIN
 from rig import PUPPET, Trace, pause, run, wait_until
+from test_trace_formats import eosin2  # noqa: F401
 
 
 def names(trace):
@@ -213,3 +214,49 @@ def test_the_example_gives_its_report_at_once_and_from_the_trace(rig):
     assert reached[1] > reached[0] > reached[2] > reached[3] > 0
     assert f"t: {reached[3]:,} complete flows" in run(EOSIN, "flows", trace.path).stdout
     assert len(trace.babeltrace()) == trace.summary["events"]
+
+
+@pytest.mark.parametrize("spelling, first", [
+    ("ctf", "/"), ("ctf1", "/"), ("ctf-1.8", "/"), ("ctf2", "\x1e"), ("CTF-2", "\x1e")])
+def test_the_trace_format_has_several_spellings(rig, spelling, first):
+    trace = rig.record("mixed 1", options=["--trace-format", spelling])
+    assert (trace.path / "metadata").read_text()[0] == first
+
+
+def test_an_unknown_trace_format_is_refused(rig):
+    assert "ctf1 or ctf2" in run(EOSIN, "record", "--trace-format", "ctf3", "true", status=2).stderr
+
+
+def test_a_ctf_2_recording_holds_what_a_ctf_1_recording_does(rig, eosin2):  # noqa: F811
+    def record(form):
+        puppet = rig.puppet("state 1 10")
+        recording = rig.join(puppet.pid, "--trace-format", form, "--context", "vuid",
+                             "--flow", "shop:order -> shop:fill(id)")
+        puppet.tell("mixed 3")
+        puppet.tell("large 3000000 2")
+        return recording.finish(interrupt=True)
+
+    def contents(trace):
+        info = trace.info()
+        events = [(event["name"], event["fields"], list(event["context"]),
+                   event["context"]["procname"]) for event in trace.events()]
+        return events, info["replayed"], info["discarded"], info["traces"][0]["env"]
+
+    one, two = record("ctf1"), record("ctf2")
+    assert contents(two) == contents(one)
+    assert contents(two)[1:3] == (1, 2)
+    assert "3 complete flows" in eosin2("flows", two.path).stdout
+    assert '"log-level": "info"' in (two.path / "metadata").read_text()
+
+    stream = two.path / "events_0"
+    stream.write_bytes(stream.read_bytes().replace(b"AAPL", b"AAPM"))
+    assert "checksum" in eosin2("info", two.path, status=3).stderr
+
+
+def test_a_ctf_2_recording_can_be_followed(rig, eosin2):  # noqa: F811
+    recording = rig.recorded_puppet("--trace-format", "ctf2")
+    recording.tell("emit 1")
+    follower = rig.start([EOSIN, "print", "--follow", recording.trace], None)
+    assert "test:event" in follower.process.stdout.readline()
+    recording.tell("mixed 1")
+    assert "shop:order" in follower.process.stdout.readline()
