@@ -12,6 +12,7 @@
 #include "query/suggestion.h"
 
 static const struct export_format *const formats[] = {
+    &perfetto_format,
     &csv_format,
     &ctf_format,
     &ctf2_format,
