@@ -107,6 +107,7 @@ static uint64_t advance_clock(struct perfetto *perfetto, const struct event *eve
         perfetto->too_early += event->time < 0 && -(uint64_t)event->time > clock->shift;
         clock->now = perfetto_clock_time(clock, event->time);
     }
+    perfetto->packets.now = clock->now;
     if (!clock->has_begun) {
         clock->has_begun = true;
         clock->first = clock->now;

@@ -12,8 +12,7 @@ static struct loss_lane *find_lane(struct perfetto_losses *losses, uint64_t time
         lane++;
     if (!lane->uuid) {
         lane->uuid = ++losses->packets->last_uuid;
-        struct text *out = perfetto_packet_begin(losses->packets, PF_PACKET_TRACK_DESCRIPTOR);
-        protobuf_unsigned(out, PF_TRACK_UUID, lane->uuid);
+        struct text *out = perfetto_descriptor_begin(losses->packets, lane->uuid);
         protobuf_string(out, PF_TRACK_NAME, "Losses and damage");
         perfetto_packet_end(losses->packets);
     }

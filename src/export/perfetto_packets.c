@@ -1,7 +1,12 @@
 #include "export/perfetto_packets.h"
 
+/*
+ * Perfetto keeps sequence 1 for its own service. It takes a sequence that describes a thread to be
+ * that thread's, and would bring the thread to life early, so descriptors stay apart from events.
+ */
 enum {
-    SEQUENCE_ID = 2 /* Perfetto keeps 1 for its own service */
+    SEQUENCE_ID = 2,
+    PLAIN_SEQUENCE_ID = 3
 };
 
 struct interned_name {
@@ -82,7 +87,7 @@ void perfetto_packet_end(struct perfetto_packets *packets)
 {
     struct text *out = &packets->file.out;
     protobuf_end(out, packets->message);
-    protobuf_unsigned(out, PF_PACKET_SEQUENCE_ID, SEQUENCE_ID);
+    protobuf_unsigned(out, PF_PACKET_SEQUENCE_ID, PLAIN_SEQUENCE_ID);
     protobuf_end(out, packets->packet);
 }
 
@@ -99,6 +104,18 @@ void perfetto_packet_end_at(struct perfetto_packets *packets, uint64_t time)
         new_names->length = 0;
     }
     protobuf_end(out, packets->packet);
+}
+
+struct text *perfetto_descriptor_begin(struct perfetto_packets *packets, uint64_t uuid)
+{
+    struct text *out = &packets->file.out;
+    packets->packet = protobuf_begin(out, PF_TRACE_PACKET);
+    /* The time puts a thread's descriptor after the fork that made it. */
+    if (packets->now)
+        protobuf_unsigned(out, PF_PACKET_TIMESTAMP, packets->now);
+    packets->message = protobuf_begin(out, PF_PACKET_TRACK_DESCRIPTOR);
+    protobuf_unsigned(out, PF_TRACK_UUID, uuid);
+    return out;
 }
 
 struct text *perfetto_event_begin(struct perfetto_packets *packets, enum perfetto_event_type type,

@@ -1,5 +1,5 @@
 /*
- * A Perfetto trace's packets, which form one sequence, and the names that they share.
+ * A Perfetto trace's packets, and the names that they share.
  *
  * Nothing here returns a failure. Whoever runs short of memory calls perfetto_no_memory(), and the
  * file's next flush fails.
@@ -23,6 +23,7 @@ struct interned_names {
 /* Start with a zeroed one, and open its file. */
 struct perfetto_packets {
     struct perfetto_file file;
+    uint64_t now; /* the time of the event in hand */
     uint64_t last_uuid;
     size_t packet, message; /* where the open packet and its one message began */
 
@@ -50,8 +51,12 @@ void perfetto_packets_free(struct perfetto_packets *packets);
  * again.
  */
 struct text *perfetto_packet_begin(struct perfetto_packets *packets, unsigned field);
+
+/* Only a packet that is ended with a time may use names. */
 void perfetto_packet_end(struct perfetto_packets *packets);
 void perfetto_packet_end_at(struct perfetto_packets *packets, uint64_t time);
+
+struct text *perfetto_descriptor_begin(struct perfetto_packets *packets, uint64_t uuid);
 
 /* Here and below, names are known by their address: they must last, and must not change. */
 struct text *perfetto_event_begin(struct perfetto_packets *packets, enum perfetto_event_type type,

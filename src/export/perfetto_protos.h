@@ -64,6 +64,7 @@ enum {
     PF_FTRACE_SCHED_SWITCH = 4,
     PF_FTRACE_SCHED_WAKING = 20,
     PF_FTRACE_TASK_NEWTASK = 235,
+    PF_FTRACE_TASK_RENAME = 236,
     PF_FTRACE_SCHED_PROCESS_FREE = 240,
 
     PF_SWITCH_PREV_COMM = 1,
@@ -82,6 +83,8 @@ enum {
     PF_NEWTASK_PID = 1,
     PF_NEWTASK_COMM = 2,
     PF_NEWTASK_CLONE_FLAGS = 3,
+    PF_RENAME_PID = 1,
+    PF_RENAME_NEW_COMM = 3,
 };
 
 enum perfetto_sequence_flag {

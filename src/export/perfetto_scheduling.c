@@ -83,17 +83,6 @@ int64_t perfetto_scheduling_running(struct perfetto_scheduling *scheduling,
     return cpu && cpu->losses == scheduling->losses ? cpu->running : NO_ID;
 }
 
-static struct track *note_thread(struct report *report, enum use tid, enum use comm)
-{
-    if (number(report, tid) <= 0)
-        return NULL;
-    struct track *thread = perfetto_scheduling_thread(report->scheduling, report->placed,
-                                                      number(report, tid), number(report, PID));
-    if (thread)
-        perfetto_track_set_name(report->scheduling->tracks, thread, &report->values[comm]);
-    return thread;
-}
-
 static bool is_home(const struct report *report)
 {
     return report->placed->space == report->scheduling->tracks->ids.home;
@@ -132,6 +121,28 @@ static void copy_field(struct text *out, unsigned field, const struct report *re
         int offset = use == PRIO || use == PREV_PRIO ? report->class->priority_offset : 0;
         protobuf_signed(out, field, (int64_t)(int32_t)number(report, use) - offset);
     }
+}
+
+static struct track *note_thread(struct report *report, enum use tid, enum use comm)
+{
+    if (number(report, tid) <= 0)
+        return NULL;
+    struct track *thread = perfetto_scheduling_thread(report->scheduling, report->placed,
+                                                      number(report, tid), number(report, PID));
+    if (!thread)
+        return NULL;
+    perfetto_track_set_name(report->scheduling->tracks, thread, &report->values[comm]);
+
+    /* Without this, a process would keep the name of the shell that started it. */
+    struct text *out =
+        thread->is_renamed ? begin_ftrace(report, PF_FTRACE_TASK_RENAME, thread->id) : NULL;
+    if (out) {
+        copy_field(out, PF_RENAME_PID, report, tid);
+        copy_field(out, PF_RENAME_NEW_COMM, report, comm);
+        end_ftrace(report, out);
+    }
+    thread->is_renamed = false;
+    return thread;
 }
 
 static void follow_switch(struct report *report)

@@ -87,7 +87,11 @@ static void describe_process_of(struct perfetto_tracks *tracks, const struct tra
         perfetto_track(tracks, TRACK_PROCESS, thread->space, process_of(thread), NO_ID);
     if (!process)
         return;
-    if (thread->id == process->id || !process->name[0])
+    const struct track *leader =
+        perfetto_track_find(tracks, TRACK_THREAD, process->space, process->id, NO_ID);
+    if (leader && leader->name[0])
+        thread = leader;
+    if (thread == leader || !process->name[0])
         perfetto_track_set_name(
             tracks, process,
             &(struct value){VALUE_STRING, .string = {thread->name, strlen(thread->name)}});
@@ -99,18 +103,24 @@ static struct text *begin_descriptor(struct perfetto_packets *packets, struct tr
 {
     if (!track->uuid)
         track->uuid = ++packets->last_uuid;
-    struct text *out = perfetto_packet_begin(packets, PF_PACKET_TRACK_DESCRIPTOR);
-    protobuf_unsigned(out, PF_TRACK_UUID, track->uuid);
-    return out;
+    return perfetto_descriptor_begin(packets, track->uuid);
 }
 
-static void describe_process(struct perfetto_tracks *tracks, struct track *process)
+/*
+ * Perfetto keeps the first name that a process is described with, so the name waits until it is
+ * final. The home's processes have it at once, as ftrace events can rename them, and may end them.
+ */
+static void describe_process(struct perfetto_tracks *tracks, struct track *process, bool is_final)
 {
+    bool is_home = process->space == tracks->ids.home;
+    if (process->uuid && is_home && is_final)
+        return;
     struct text *out = begin_descriptor(tracks->ids.packets, process);
     size_t start = protobuf_begin(out, PF_TRACK_PROCESS);
     protobuf_signed(out, PF_PROCESS_PID,
                     perfetto_ids_number(&tracks->ids, process->space, process->id));
-    write_name(tracks, PF_PROCESS_NAME, process);
+    if (is_final || is_home)
+        write_name(tracks, PF_PROCESS_NAME, process);
     protobuf_end(out, start);
     perfetto_packet_end(tracks->ids.packets);
 }
@@ -149,7 +159,7 @@ static void describe_other(struct perfetto_tracks *tracks, struct track *track)
                                                 : perfetto_track(tracks, TRACK_PROCESS,
                                                                  track->space, track->pid, NO_ID);
     if (process && !process->uuid)
-        describe_process(tracks, process);
+        describe_process(tracks, process, false);
     struct text *out = begin_descriptor(tracks->ids.packets, track);
     if (process)
         protobuf_unsigned(out, PF_TRACK_PARENT_UUID, process->uuid);
@@ -160,7 +170,7 @@ static void describe_other(struct perfetto_tracks *tracks, struct track *track)
 void perfetto_track_describe(struct perfetto_tracks *tracks, struct track *track)
 {
     if (track->kind == TRACK_PROCESS)
-        describe_process(tracks, track);
+        describe_process(tracks, track, false);
     else if (track->kind == TRACK_THREAD)
         describe_thread(tracks, track);
     else
@@ -176,9 +186,10 @@ void perfetto_track_set_name(struct perfetto_tracks *tracks, struct track *track
         name->string.length < sizeof(track->name) ? name->string.length : sizeof(track->name) - 1;
     if (!track->name[length] && memcmp(track->name, name->string.bytes, length) == 0)
         return;
+    track->is_renamed = track->name[0] != '\0';
     memset(track->name, 0, sizeof(track->name));
     memcpy(track->name, name->string.bytes, length);
-    if (track->uuid && !track->guessed_pid_at)
+    if (track->kind == TRACK_THREAD && track->uuid && !track->guessed_pid_at)
         perfetto_track_describe(tracks, track);
 }
 
@@ -195,14 +206,18 @@ void perfetto_track_set_process(struct perfetto_tracks *tracks, struct track *th
     describe_thread(tracks, thread);
 }
 
-static void settle_guess(struct perfetto_tracks *tracks, struct track *track)
+/* Writes what was waiting for better knowledge. */
+static void settle(struct perfetto_tracks *tracks, struct track *track)
 {
+    if (track->kind == TRACK_PROCESS && track->uuid)
+        describe_process(tracks, track, true);
     if (track->guessed_pid_at)
         perfetto_track_set_process(tracks, track, track->id);
 }
 
 static void remove_track(struct perfetto_tracks *tracks, struct track *track)
 {
+    settle(tracks, track);
     key_table_remove(&tracks->table, &track->entry);
     free(track->open.items);
     free(track);
@@ -210,18 +225,18 @@ static void remove_track(struct perfetto_tracks *tracks, struct track *track)
 
 void perfetto_track_retire(struct perfetto_tracks *tracks, struct track *thread)
 {
-    settle_guess(tracks, thread);
-    struct track *process =
-        perfetto_track_find(tracks, TRACK_PROCESS, thread->space, thread->id, NO_ID);
+    const struct id_space *space = thread->space;
+    int64_t id = thread->id;
+    remove_track(tracks, thread);
+    struct track *process = perfetto_track_find(tracks, TRACK_PROCESS, space, id, NO_ID);
     if (process)
         remove_track(tracks, process);
-    remove_track(tracks, thread);
 }
 
 int perfetto_tracks_finish(struct perfetto_tracks *tracks, struct error *error)
 {
     for (struct key_entry *entry = tracks->table.oldest; entry; entry = entry->newer) {
-        settle_guess(tracks, OWNER_OF(entry, struct track));
+        settle(tracks, OWNER_OF(entry, struct track));
         if (perfetto_file_flush_if_full(&tracks->ids.packets->file, error) < 0)
             return -1;
     }

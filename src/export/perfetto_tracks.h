@@ -25,6 +25,7 @@ struct track {
     char name[64];
     uint64_t uuid;           /* 0 until it has been described */
     uint64_t guessed_pid_at; /* where in the file a pid waits to be put right, or 0 */
+    bool is_renamed;         /* since the scheduling last looked */
 
     /* For the slices. */
     ARRAY(const struct slice_kind *) open;
