@@ -97,7 +97,7 @@ def flow():
 
 
 HEADER, LOSSES, GROUPS, DESCRIPTIONS, FACTS, POOL, _, COLLECT, DIE, TRUNCATE = range(10)
-BORN_SELECTED, DESCRIPTIONS_SIZE, LOSSES_CHANGED, ANNOUNCEMENTS = 16, 192, 212, 260
+CLOCK, BORN_SELECTED, DESCRIPTIONS_SIZE, LOSSES_CHANGED, ANNOUNCEMENTS = 12, 16, 192, 212, 260
 
 
 def step(action, offset=0, data=b""):
@@ -138,6 +138,9 @@ def buffer():
     loss = step(LOSSES, 0, words(1, 0, 5)) + step(HEADER, LOSSES_CHANGED, words(1))
     return [begin + events + step(COLLECT, 1) + late + loss + step(COLLECT) + step(DIE),
             begin + step(HEADER, BORN_SELECTED, words(0)) + step(COLLECT) + events + loss,
+            begin + step(DESCRIPTIONS, len(described), described)
+            + step(HEADER, DESCRIPTIONS_SIZE, words(2 * len(described))) + events,
+            begin + step(HEADER, CLOCK, words(2)) + events,
             begin + events + step(COLLECT) + step(TRUNCATE, 600)]
 
 
