@@ -137,6 +137,30 @@ static const char *next_label(const struct field_type *type, uint64_t integer, c
     return next;
 }
 
+static int by_name(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* They are sorted, since a search for each in turn would take the square of their number. */
+static void write_labels_after(struct pen *pen, const struct field_type *type, uint64_t integer,
+                               const char *previous)
+{
+    ARRAY(const char *) names = {0};
+    for (size_t i = 0; i < type->labels.count; i++)
+        if (label_applies(type, type->labels.items[i].range, integer))
+            pen->out->failed |= !array_push(&names, type->labels.items[i].name);
+    if (names.count)
+        qsort(names.items, names.count, sizeof(*names.items), by_name);
+    for (size_t i = 0; i < names.count; previous = names.items[i++]) {
+        if (strcmp(names.items[i], previous) != 0) {
+            text_add(pen->out, ", ");
+            write_string(pen, names.items[i], strlen(names.items[i]));
+        }
+    }
+    free(names.items);
+}
+
 static void write_labels(struct pen *pen, const struct field_type *type, uint64_t integer,
                          const char *first)
 {
@@ -144,10 +168,8 @@ static void write_labels(struct pen *pen, const struct field_type *type, uint64_
     bool braces = next || type->kind == TYPE_BITS;
     text_add(pen->out, braces ? "{ " : "");
     write_string(pen, first, strlen(first));
-    for (; next; next = next_label(type, integer, next)) {
-        text_add(pen->out, ", ");
-        write_string(pen, next, strlen(next));
-    }
+    if (next)
+        write_labels_after(pen, type, integer, first);
     text_add(pen->out, braces ? " }" : "");
 }
 

@@ -238,6 +238,11 @@ def test_many_enumerations_are_parsed_quickly(eosin, tmp_path):
     assert numbers(eosin("print", "--json", tmp_path, timeout=20)) == [7]
 
 
+def test_a_value_with_many_labels_is_printed_quickly(eosin, tmp_path):
+    write_trace(tmp_path, bare(f"enum : u8 {{ {many('o# = 7,')} }} a;"), s=b"\7")
+    assert eosin("print", tmp_path, timeout=20).stdout.count('"o') == 100_000
+
+
 def test_events_that_take_no_room_do_not_go_on_for_ever(read):
     assert "takes no room" in read(b"data", 3, bare("")).stderr
 
