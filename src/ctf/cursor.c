@@ -232,9 +232,9 @@ int cursor_next(struct cursor *cursor, struct item *item, struct error *error)
         const struct stream *stream = cursor->heap.items[0].stream;
         const struct notice *notice = stream->notice;
         if (stream->time > cursor->end) {
-            cursor->heap.count = 0;
             cursor->is_past_range = true;
-            break;
+            stream_stop_if_past(cursor->heap.items[0].stream, cursor->end);
+            continue;
         }
         if (notice ? notice->message || notice->end >= cursor->begin
                    : stream->time >= cursor->begin) {

@@ -444,6 +444,22 @@ static enum progress step(struct stream *stream, struct error *error)
     return stream->in_packet ? next_event(stream, error) : next_packet(stream, error);
 }
 
+void stream_stop_if_past(struct stream *stream, int64_t end)
+{
+    const struct packet *packet = stream->decoder.packet;
+    if (!packet || !(packet->roles & ROLE_TIME) || stream->history.begin <= end)
+        return;
+    /* Its end is before its begin, so either may be wrong. */
+    if (packet->roles & ROLE_END_TIME && stream->history.end == STREAM_END)
+        return;
+    if (stream->file)
+        close_file(stream);
+    stream->next_file = stream->files.count;
+    stream->next_notice = stream->notice_count;
+    stream->events_end = stream->event;
+    stream->events_wait = false;
+}
+
 static bool give_notice(struct stream *stream)
 {
     if (stream->next_notice == stream->notice_count) {

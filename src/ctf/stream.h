@@ -66,6 +66,12 @@ static inline int stream_advance(struct stream *stream, struct error *error)
     return 1;
 }
 
+/*
+ * Gives up the rest of the stream if its packet begins after `end`. One late event is not enough:
+ * its time may be corrupt, or the clock may yet be set back.
+ */
+void stream_stop_if_past(struct stream *stream, int64_t end);
+
 /* For the files that make up this module. Each queues a notice. */
 #define STREAM_END INT64_MAX
 void stream_went_backwards(struct stream *stream);

@@ -157,6 +157,22 @@ def test_time_that_goes_backwards_is_reported_and_reading_goes_on(read):
     assert f"byte {HEAD_SIZE + 2 * TICK_SIZE}: time goes backwards by 1.50 us" in done.stderr
 
 
+@pytest.mark.parametrize("first", [
+    packet([tick(1), tick(2, time=2**50, extended=True)], 0, 10_000),
+    packet([tick(1)], 0, 1000) + packet([tick(2)], 2**50, 10_000, 1)], ids=["event", "packet"])
+def test_a_time_far_ahead_does_not_end_a_range_early(eosin, tmp_path, first):
+    write_trace(tmp_path, metadata(), s=first + ten_ticks(1) + ten_ticks(2))
+    done = eosin("print", "--json", tmp_path, "--end", EPOCH_NS + 22_000, status=3)
+    assert numbers(done) == [1, *range(11, 23)]
+    assert "time goes backwards" in done.stderr
+
+
+def test_a_range_has_the_events_from_after_a_clock_was_set_back(eosin, tmp_path):
+    text = bare("u8 n;", "stream { event.header := struct { u64 timestamp; }; };")
+    write_trace(tmp_path, text, s=struct.pack("<QBQBQB", 5, 1, 90, 2, 6, 3))
+    assert numbers(eosin("print", "--json", tmp_path, "--end", "+9ns", status=3)) == [1, 3]
+
+
 def test_an_unknown_event_id_costs_only_the_rest_of_its_packet(read):
     done = read(packet([tick(1), event(77, 2000, b"????"), tick(3)], 0, 9000) + ten_ticks(1), 3)
     assert numbers(done) == [1, *range(11, 21)]
