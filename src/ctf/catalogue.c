@@ -93,10 +93,23 @@ static int add_description(struct scan *scan, struct description *fresh,
     return array_push(&kept->folders, folder) ? 0 : error_no_memory(scan->error);
 }
 
-/* Whether the scan's error is more than metadata that is still being written. */
-static bool is_fatal(const struct scan *scan)
+/* Notes the scan's error against the folder, so that the other traces can still be read. */
+static int set_aside(struct scan *scan, const struct trace_folder *folder)
 {
-    return scan->is_first || scan->error->system_code == ENOMEM;
+    struct catalogue *catalogue = scan->catalogue;
+    char path[PATH_MAX];
+    /* A later scan may meet metadata that is still being written. */
+    if (!scan->is_first && scan->error->system_code != ENOMEM)
+        return 0;
+    if (join_path(path, folder->path, "metadata", scan->error) < 0)
+        return -1;
+    error_add_before(scan->error, "%s: ", path);
+    if (scan->error->system_code)
+        return -1;
+    struct unreadable_trace unreadable = {arena_string(&catalogue->arena, path),
+                                          arena_string(&catalogue->arena, scan->error->message)};
+    (void)arena_push(&catalogue->arena, &catalogue->unreadable, unreadable);
+    return catalogue->arena.failed ? error_no_memory(scan->error) : 0;
 }
 
 static int describe(struct scan *scan, struct trace_folder *folder, const char *path)
@@ -113,8 +126,8 @@ static int describe(struct scan *scan, struct trace_folder *folder, const char *
         metadata_parse(&fresh.schema, text_string(&fresh.text), fresh.text.length, scan->error) ==
             0)
         result = add_description(scan, &fresh, folder);
-    else if (is_fatal(scan))
-        result = error_prefix(scan->error, "%s: ", path);
+    else
+        result = set_aside(scan, folder);
     description_free(&fresh);
     return result;
 }
@@ -130,9 +143,7 @@ static int compile(struct scan *scan, struct description *description)
     description->schema = NULL;
     if (trace_compile(&trace, schema, description->text.data, catalogue->classes.count,
                       scan->error) < 0)
-        return is_fatal(scan)
-                   ? error_prefix(scan->error, "%s/metadata: ", description->folders.items[0]->path)
-                   : 0;
+        return set_aside(scan, description->folders.items[0]);
 
     catalogue->traces.items[catalogue->traces.count++] = trace;
     for (size_t i = 0; i < schema->events.count; i++)
@@ -296,6 +307,8 @@ int catalogue_scan(struct catalogue *catalogue, const char *const *paths, size_t
         description_free(&scan.descriptions.items[i]);
     }
     free(scan.descriptions.items);
+    if (result == 0 && !catalogue->traces.count && catalogue->unreadable.count)
+        return error_fail(error, "%s", catalogue->unreadable.items[0].message);
     return result;
 }
 

@@ -27,17 +27,25 @@ struct trace_folder {
     struct stat metadata; /* as it was when it was last read */
 };
 
+/* A trace whose metadata is malformed. */
+struct unreadable_trace {
+    const char *path, *message;
+};
+
 /* A zeroed one is empty. Nothing is ever removed from it, and what it points to never moves. */
 struct catalogue {
     struct arena arena;
     ARRAY(struct trace_folder *) folders;
     ARRAY(struct trace *) traces;
     ARRAY(const struct event_class *) classes;
+    ARRAY(struct unreadable_trace) unreadable;
 };
 
 /*
- * Adds what is under the paths. A later scan notes new folders and files, the sizes that files have
- * by then, and new metadata; it passes over metadata that cannot be read, as being half written.
+ * Adds what is under the paths. Malformed metadata is an error only if no trace can be read.
+ *
+ * A later scan notes new folders and files, the sizes that files have by then, and new metadata; it
+ * passes over metadata that cannot be read, as being half written.
  */
 int catalogue_scan(struct catalogue *catalogue, const char *const *paths, size_t path_count,
                    struct error *error);

@@ -27,6 +27,10 @@ struct cursor {
     ARRAY(const char *) paths;
     ARRAY(struct stream *) streams;
     struct stream_settings settings;
+
+    size_t unreadable_given;
+    struct notice unreadable;
+    struct text message;
 };
 
 #define ORDER_BY(a, b) \
@@ -158,6 +162,7 @@ void cursor_close(struct cursor *cursor)
         stream_destroy(cursor->streams.items[i]);
     free(cursor->streams.items);
     free(cursor->heap.items);
+    text_free(&cursor->message);
     catalogue_free(&cursor->catalogue);
     free(cursor);
 }
@@ -224,8 +229,23 @@ static inline int advance(struct cursor *cursor, struct error *error)
     return cursor->heap.count > 0;
 }
 
+__attribute__((noinline)) static int give_unreadable(struct cursor *cursor, struct item *item,
+                                                     struct error *error)
+{
+    const struct unreadable_trace *trace =
+        &cursor->catalogue.unreadable.items[cursor->unreadable_given++];
+    cursor->message.length = 0;
+    text_format(&cursor->message, "%s\nall of that trace is left out", trace->message);
+    cursor->unreadable = (struct notice){
+        .kind = NOTICE_DAMAGE, .path = trace->path, .message = text_string(&cursor->message)};
+    *item = (struct item){.notice = &cursor->unreadable};
+    return cursor->message.failed ? error_no_memory(error) : 1;
+}
+
 int cursor_next(struct cursor *cursor, struct item *item, struct error *error)
 {
+    if (!cursor->heap.count && cursor->unreadable_given < cursor->catalogue.unreadable.count)
+        return give_unreadable(cursor, item, error);
     for (int result; (result = advance(cursor, error)) != 0;) {
         if (result < 0)
             return -1;

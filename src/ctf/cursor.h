@@ -33,6 +33,7 @@ struct notice {
     const char *path;    /* of the stream's file; lasts as long as the cursor */
     const char *message; /* of damage or a remark: the file, the offset and the cause */
 
+    /* Only a loss is sure to have these. */
     size_t stream; /* as event_stream() numbers it */
     const struct trace *trace;
     const struct packet *packet; /* the stream's latest good one, or NULL */

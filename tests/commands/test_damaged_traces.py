@@ -141,6 +141,19 @@ def test_malformed_metadata_is_an_error_with_line_and_column(eosin, tmp_path, te
     assert cause in done.stderr
 
 
+@pytest.mark.parametrize("text", ["", metadata()[:-9], bare("u8 a[missing];")])
+def test_one_trace_with_bad_metadata_does_not_cost_the_others(eosin, tmp_path, text):
+    write_trace(tmp_path / "pid/1", text, s=THREE_PACKETS)
+    write_trace(tmp_path / "pid/2", metadata(), s=THREE_PACKETS)
+    done = eosin("print", "--json", tmp_path / "pid", status=3)
+    assert numbers(done) == ALL
+    assert f"damage: {tmp_path}/pid/1/metadata: line " in done.stderr
+    assert "all of that trace is left out" in done.stderr
+    for form in ("perfetto", "csv", "ctf"):
+        done = eosin("export", tmp_path / "pid", "--format", form, "-o", tmp_path / form, status=3)
+        assert "wrote 30 events" in done.stderr
+
+
 def test_metadata_cut_anywhere_ends_in_a_message(eosin, tmp_path):
     text = metadata().rstrip()
     for length in range(len(TYPES), len(text), 23):
