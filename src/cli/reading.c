@@ -41,6 +41,17 @@ static int open_traces(struct cursor **cursor, const struct arguments *arguments
                : cursor_open(cursor, paths, arguments->operand_count, error);
 }
 
+static int wait_for_more(struct cursor *cursor, struct error *error)
+{
+    nanosleep(&(struct timespec){.tv_nsec = FOLLOW_INTERVAL_MS * NS_PER_MS}, NULL);
+    return cursor_refresh(cursor, error);
+}
+
+static bool is_timed_event(const struct item *item)
+{
+    return item->event && item->event->class->has_time && !item->event->class->replayed;
+}
+
 static int find_first_time(const struct arguments *arguments, int64_t *first, struct error *error)
 {
     struct cursor *cursor;
@@ -48,9 +59,11 @@ static int find_first_time(const struct arguments *arguments, int64_t *first, st
     if (open_traces(&cursor, arguments, error) < 0)
         return -1;
     int result;
-    while ((result = cursor_next(cursor, &item, error)) > 0 &&
-           !(item.event && item.event->class->has_time && !item.event->class->replayed))
-        continue;
+    do {
+        while ((result = cursor_next(cursor, &item, error)) > 0 && !is_timed_event(&item))
+            continue;
+    } while (result == 0 && option_given(arguments, "follow") &&
+             (result = wait_for_more(cursor, error)) == 0);
     *first = result > 0 ? item.event->time : 0;
     cursor_close(cursor);
     return result;
@@ -87,17 +100,22 @@ static int make_filter(struct reading *reading, struct error *error)
     const char *value;
     if (!option_given(arguments, "event") && !option_given(arguments, "filter"))
         return 0;
-    if (reading->filter)
-        event_filter_free(reading->filter);
+    bool is_first = !reading->filter;
+    event_filter_free(reading->filter);
     reading->filter = NULL;
     if (event_filter_create(&reading->filter, reading->cursor, error) < 0)
         return -1;
+    struct error doubt = {0};
+    if (option_given(arguments, "follow"))
+        event_filter_expect_more(reading->filter, &doubt);
     for (size_t at = 0; (value = option_next(arguments, "event", &at));)
         if (event_filter_select(reading->filter, value, error) < 0)
             return error_prefix(error, "--event: ");
     for (size_t at = 0; (value = option_next(arguments, "filter", &at));)
         if (event_filter_require(reading->filter, value, error) < 0)
             return error_prefix(error, "--filter: ");
+    if (is_first && doubt.kind)
+        say("note: so far, %s", doubt.message);
     return 0;
 }
 
@@ -186,8 +204,7 @@ int reading_wait(struct reading *reading, struct error *error)
     size_t classes = cursor_class_count(reading->cursor);
     if (cursor_is_past_range(reading->cursor))
         return 0;
-    nanosleep(&(struct timespec){.tv_nsec = FOLLOW_INTERVAL_MS * NS_PER_MS}, NULL);
-    if (cursor_refresh(reading->cursor, error) < 0 ||
+    if (wait_for_more(reading->cursor, error) < 0 ||
         (cursor_class_count(reading->cursor) > classes && make_filter(reading, error) < 0))
         return -1;
     return 1;
@@ -201,8 +218,7 @@ int reading_close(struct reading *reading, const struct error *error)
             format_count(reading->remark_count - MESSAGES_SAID).string);
     if (reading->damage_count > MESSAGES_SAID)
         say("there was damage in %s places in all", format_count(reading->damage_count).string);
-    if (reading->filter)
-        event_filter_free(reading->filter);
+    event_filter_free(reading->filter);
     cursor_close(reading->cursor);
     if (error)
         return say_error(error);

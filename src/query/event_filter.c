@@ -14,6 +14,7 @@ struct event_filter {
     struct class_list all, selected;
     struct class_rule *rules; /* one for each of `all` */
     ARRAY(struct expression *) expressions;
+    struct error *doubt; /* or NULL */
 };
 
 int event_filter_create(struct event_filter **out, const struct cursor *cursor, struct error *error)
@@ -48,6 +49,20 @@ void event_filter_free(struct event_filter *filter)
     free(filter);
 }
 
+void event_filter_expect_more(struct event_filter *filter, struct error *doubt)
+{
+    filter->doubt = doubt;
+}
+
+/* Whether the error, of a name that was not found, may be put right by later classes. */
+static bool can_wait(struct event_filter *filter, const struct error *error)
+{
+    if (!filter->doubt || error->kind != ERROR_USAGE)
+        return false;
+    *filter->doubt = *error;
+    return true;
+}
+
 int event_filter_select(struct event_filter *filter, const char *patterns, struct error *error)
 {
     do {
@@ -58,7 +73,7 @@ int event_filter_select(struct event_filter *filter, const char *patterns, struc
                                                        NULL, (struct span){0}, error)
                              : error_no_memory(error);
         free(pattern);
-        if (result < 0)
+        if (result < 0 && !can_wait(filter, error))
             return -1;
         patterns += length;
     } while (*patterns++ == ',');
@@ -94,7 +109,8 @@ int event_filter_require(struct event_filter *filter, const char *expression, st
     const struct class_list *classes = filter->selected.count ? &filter->selected : &filter->all;
     const char *owner = filter->selected.count ? "the selection" : NULL;
     if (expression_check(parsed, classes->count == 1 ? classes->items[0]->name : owner, classes,
-                         error) < 0)
+                         error) < 0 &&
+        !can_wait(filter, error))
         return -1;
 
     for (size_t i = 0; i < filter->all.count; i++)

@@ -13,6 +13,12 @@ int event_filter_create(struct event_filter **out, const struct cursor *cursor,
                         struct error *error);
 void event_filter_free(struct event_filter *filter);
 
+/*
+ * For a trace that grows: a name that is not found is then no error, and is described in `doubt`,
+ * which must last while the filter is being narrowed.
+ */
+void event_filter_expect_more(struct event_filter *filter, struct error *doubt);
+
 /* Passes only events that fit one of these comma-separated patterns, or one of another call's. */
 int event_filter_select(struct event_filter *filter, const char *patterns, struct error *error);
 

@@ -146,3 +146,27 @@ def test_follow_keeps_up_with_new_packets_files_and_classes(tmp_path):
     finally:
         child.kill()
         child.wait()
+
+
+@pytest.mark.parametrize("options, wanted, said", [
+    (["-e", "app:note"], [{"text": "hi"}], 'so far, the trace has no event "app:note"'),
+    (["-e", "app:note,app:tick"], [{"n": 1}, {"text": "hi"}, {"n": 2}], "so far"),
+    (["--filter", 'text == "hi"'], [{"text": "hi"}], 'no field "text"'),
+    (["--begin", "+1us"], [{"n": 2}], "")])
+def test_follow_waits_for_what_its_options_need(tmp_path, options, wanted, said):
+    write_trace(tmp_path, metadata())
+    with subprocess.Popen([EOSIN, "print", "--json", "--follow", tmp_path, "--end",
+                           str(EPOCH_NS + 2000), *options], stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE, text=True) as child:
+        try:
+            with pytest.raises(subprocess.TimeoutExpired):
+                child.wait(0.5)
+            (tmp_path / ".new").write_text(metadata(events=NOTE))
+            (tmp_path / ".new").rename(tmp_path / "metadata")
+            (tmp_path / "s").write_bytes(
+                packet([tick(1), event(1, 1500, b"hi\0"), tick(2), tick(3)], 0, 3000))
+            stdout, stderr = child.communicate(timeout=20)
+        finally:
+            child.kill()
+    assert [json.loads(line)["fields"] for line in stdout.splitlines()] == wanted
+    assert child.returncode == 0 and said in stderr
