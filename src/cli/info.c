@@ -39,7 +39,7 @@ static int run_info(const struct arguments *arguments)
                   summary_create(&summary, reading.cursor, &error) < 0 ||
                   summarise(&reading, summary, &error) < 0 || show(summary, arguments, &error) < 0;
     summary_destroy(summary);
-    return reading_close(&reading, failed ? &error : NULL);
+    return reading_close(&reading, failed && error.system_code != EPIPE ? &error : NULL);
 }
 
 static const struct option_spec options[] = {

@@ -112,6 +112,15 @@ def test_a_closed_pipe_ends_it_quietly(tmp_path, restore_signals):
         assert child.stderr.read() == b""
 
 
+def test_info_too_is_quiet_when_its_pipe_has_closed(trace):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([EOSIN, "info", trace], stdout=writer, stderr=subprocess.PIPE,
+                          restore_signals=False)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 def test_a_full_disk_is_an_error(trace):
     with open("/dev/full", "wb") as full:
         done = subprocess.run([EOSIN, "print", trace], stdout=full, stderr=subprocess.PIPE)
