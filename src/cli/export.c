@@ -124,6 +124,7 @@ static int convert(struct export *export, struct error *error)
 {
     const struct export_format *format = export->format;
     export->request.cursor = export->reading.cursor;
+    export->reading.stop = &stopped_by;
     catch_signals();
     if (export_target_claim(&export->target, export->request.path, format->writes_folder, error) <
             0 ||
@@ -134,11 +135,13 @@ static int convert(struct export *export, struct error *error)
     int result;
     while ((result = reading_next(&export->reading, &item, error)) > 0) {
         if (stopped_by)
-            return error_fail(error, "interrupted, so nothing was written");
+            break;
         count(export, &item);
         if (format->offer(export->exporter, &item, error) < 0)
             return -1;
     }
+    if (stopped_by)
+        return error_fail(error, "interrupted, so nothing was written");
     return result < 0 ? -1 : format->finish(export->exporter, error);
 }
 
@@ -156,7 +159,7 @@ static void summary_json(const struct export *export, struct text *out)
     json_end_line(&json);
 }
 
-static void summary_text(const struct export *export, struct text *out)
+static void summary_text(const struct export *export, const char *trace, struct text *out)
 {
     text_format(out, "wrote %s event%s, %s, to %s\n", format_count(export->events).string,
                 export->events == 1 ? "" : "s",
@@ -165,11 +168,26 @@ static void summary_text(const struct export *export, struct text *out)
         text_format(out,
                     "events are missing from the trace in %s place%s, which the export marks\n",
                     format_count(export->losses).string, export->losses == 1 ? "" : "s");
-    text_format(out, export->format->next_step, export->target.path);
+    if (export->events)
+        text_format(out, export->format->next_step, export->target.path);
+    else
+        text_format(out, "next: eosin info %s, for the span and the events that there are", trace);
 }
 
-static int summarise(struct export *export, bool as_json, struct error *error)
+static void note_nesting(const struct export *export, const struct arguments *arguments)
 {
+    if (export->format != &ctf_format && export->format != &ctf2_format)
+        return;
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        if (export_target_is_under(&export->target, arguments->operands[i]))
+            say("note: %s is inside %s, so reading that will now give these events twice\n"
+                "move it elsewhere to avoid that.",
+                export->target.path, arguments->operands[i]);
+}
+
+static int summarise(struct export *export, const struct arguments *arguments, struct error *error)
+{
+    note_nesting(export, arguments);
     for (const char *line = text_string(&export->exporter->remarks); *line;) {
         size_t length = strcspn(line, "\n");
         say("note: %.*s", (int)length, line);
@@ -177,11 +195,11 @@ static int summarise(struct export *export, bool as_json, struct error *error)
     }
     struct text out = {0};
     int result = 0;
-    if (as_json) {
+    if (option_given(arguments, "json")) {
         summary_json(export, &out);
         result = output_flush(&out, error);
     } else {
-        summary_text(export, &out);
+        summary_text(export, arguments->operands[0], &out);
         say("%s", text_string(&out));
     }
     text_free(&out);
@@ -197,7 +215,7 @@ static int run_export(const struct arguments *arguments)
 
     bool written = reading_open(&export.reading, arguments, &error) == 0 &&
                    choose_flows(&export, arguments, &error) == 0 && convert(&export, &error) == 0;
-    bool failed = !written || summarise(&export, option_given(arguments, "json"), &error) < 0;
+    bool failed = !written || summarise(&export, arguments, &error) < 0;
     if (export.exporter) {
         text_free(&export.exporter->remarks);
         export.format->destroy(export.exporter);

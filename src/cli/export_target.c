@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -40,6 +42,15 @@ int export_target_claim(struct export_target *target, const char *path, bool is_
     return 0;
 }
 
+bool export_target_is_under(const struct export_target *target, const char *folder)
+{
+    char inner[PATH_MAX], outer[PATH_MAX];
+    if (!realpath(target->path, inner) || !realpath(folder, outer))
+        return false;
+    size_t length = strlen(outer);
+    return strncmp(inner, outer, length) == 0 && inner[length] == '/';
+}
+
 static uint64_t bytes_found; /* nftw() passes no context */
 
 static int add_size(const char *path, const struct stat *status, int kind, struct FTW *place)
@@ -68,7 +79,10 @@ void export_target_discard(const struct export_target *target)
 {
     if (!target->is_claimed)
         return;
-    nftw(target->path, remove_inner, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    /* The walk follows no link, but the folder itself may be reached through one. */
+    char real[PATH_MAX];
+    if (realpath(target->path, real))
+        nftw(real, remove_inner, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
     if (!target->was_there)
         remove(target->path);
 }

@@ -15,6 +15,8 @@ struct export_target {
 int export_target_claim(struct export_target *target, const char *path, bool is_folder,
                         struct error *error);
 
+bool export_target_is_under(const struct export_target *target, const char *folder);
+
 uint64_t export_target_size(const struct export_target *target);
 
 /* Removes all that was written there. It does nothing to a target that was not claimed. */

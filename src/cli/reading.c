@@ -187,6 +187,8 @@ int reading_examine(struct reading *reading, int result, struct item *item, stru
             show_progress(reading);
         if (!reading->filter || event_filter_passes(reading->filter, item->event))
             return 1;
+        if (reading->stop && *reading->stop)
+            return 0;
     }
     hide_progress(reading);
     return result;

@@ -11,6 +11,8 @@
  */
 #pragma once
 
+#include <signal.h>
+
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "ctf/cursor.h"
@@ -23,6 +25,8 @@ struct reading {
     /* A command that prints as it reads sets these two after reading_open(). */
     bool shows_progress;
     struct text *pending_output; /* is written out before any message, to keep their order */
+    /* Or NULL. Once it is set, a search for an event that the options choose gives up with 0. */
+    const volatile sig_atomic_t *stop;
 
     /* The rest is for reading.c. */
     const struct arguments *arguments;

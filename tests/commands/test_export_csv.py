@@ -180,12 +180,34 @@ def test_a_failed_export_leaves_no_half(export):
     assert not out.exists()
 
 
-def test_an_interrupted_export_leaves_no_half(tmp_path):
+def test_a_failed_export_empties_a_folder_that_a_link_leads_to(export, tmp_path):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "new").mkdir()
+    (tmp_path / "new/out").symlink_to(tmp_path / "real")
+    out, _ = export(bare("u8 n;"), b"\1" * 200_000, status=1,
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999)))
+    assert out.is_symlink() and list(out.iterdir()) == []
+
+
+def test_an_empty_result_points_to_what_the_trace_has(export, tmp_path):
+    _, done = export(metadata(), ten_ticks(0), "--begin", "+1s")
+    assert "wrote 0 events" in done.stderr and f"next: eosin info {tmp_path}/trace," in done.stderr
+
+
+@pytest.mark.parametrize("out, is_inside", [("trace/part", True), ("trace-part", False)])
+def test_a_trace_written_inside_its_source_gets_a_note(eosin, tmp_path, out, is_inside):
+    write_trace(tmp_path / "trace", metadata(), s=ten_ticks(0))
+    done = eosin("export", "trace", "--format", "ctf", "-o", out, cwd=tmp_path)
+    assert ("these events twice" in done.stderr) == is_inside
+
+
+@pytest.mark.parametrize("options", [[], ["--filter", "n == 2"]], ids=["all", "none chosen"])
+def test_an_interrupted_export_leaves_no_half(tmp_path, options):
     trace = write_trace(tmp_path / "trace", bare("u8 n;"), s=b"\1" * 100_000_000)
     out = tmp_path / "out"
-    with subprocess.Popen([EOSIN, "export", trace, "--format", "csv", "-o", out],
+    with subprocess.Popen([EOSIN, "export", trace, "--format", "csv", "-o", out, *options],
                           stderr=subprocess.PIPE, text=True) as process:
-        while process.poll() is None and not (out / "e.csv").exists():
+        while process.poll() is None and not (out if options else out / "e.csv").exists():
             time.sleep(0.002)
         process.terminate()
         assert "interrupted" in process.stderr.read()
