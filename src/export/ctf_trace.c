@@ -24,12 +24,25 @@ static int make_uuid(struct ctf_trace *trace, size_t number, struct error *error
     return 0;
 }
 
+/*
+ * babeltrace2 mends the packet times of old versions of barectf, and aborts if a packet is empty,
+ * as those that record a loss are. It leaves a trace alone if it does not know the version.
+ */
+static bool invites_repair(const struct schema *old, const char *name)
+{
+    const char *tracer = schema_env_string(old, "tracer_name");
+    return tracer && strcmp(tracer, "barectf") == 0 && strcmp(name, "tracer_major") == 0 &&
+           schema_env(old, name)->signed_integer < 3;
+}
+
 static void copy_env(struct schema *schema, const struct schema *old, struct ctf_changes *changes)
 {
     for (size_t i = 0; i < old->env.count; i++) {
         const struct schema_env *entry = &old->env.items[i];
         const char *name = entry->name;
-        if (schema->version < 2 && !tsdl_is_plain_name(name)) {
+        if (invites_repair(old, name)) {
+            name = "original_tracer_major";
+        } else if (schema->version < 2 && !tsdl_is_plain_name(name)) {
             ctf_note_change(changes, CHANGE_NAME, name);
             const char *stem = name = ctf_plain_name(schema, name);
             for (size_t number = 2; name && (schema_env(old, name) || schema_env(schema, name));)

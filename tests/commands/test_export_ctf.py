@@ -240,6 +240,12 @@ def test_damage_is_repaired_and_what_it_cost_is_recorded(export, tmp_path, form,
     assert result.losses == ([("packets", 1, *map(at, lost))] if lost else [])
 
 
+def test_babeltrace_opens_a_repaired_trace_of_an_old_barectf(export, tmp_path):
+    text = metadata("barectf", "tracer_major = 2; tracer_minor = 3; tracer_patch = 0;")
+    write_trace(tmp_path, text, s=ten_ticks(0) + ten_ticks(1)[:HEAD_SIZE + TICK_SIZE])
+    assert numbers(export(tmp_path, "ctf", status=3).json) == list(range(1, 12))
+
+
 def test_damage_before_the_range_is_no_loss_in_it(export, tmp_path):
     write_trace(tmp_path, metadata(), s=FAULTS["corrupt header"][0])
     result = export(tmp_path, "ctf", "--begin", at(25), status=None)
