@@ -16,6 +16,13 @@ bool text_grow(struct text *text, size_t more)
     return !text->failed;
 }
 
+void text_add_hex(struct text *text, const void *bytes, size_t size)
+{
+    static const char digits[] = "0123456789abcdef";
+    for (const unsigned char *byte = bytes; size > 0; size--, byte++)
+        text_add_bytes(text, (char[]){digits[*byte / 16], digits[*byte % 16]}, 2);
+}
+
 void text_format(struct text *text, const char *format, ...)
 {
     for (size_t size = 128;;) {

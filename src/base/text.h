@@ -45,6 +45,9 @@ static inline void text_add_char(struct text *text, char character)
     text_add_bytes(text, &character, 1);
 }
 
+/* Two digits in lower case for each byte. */
+void text_add_hex(struct text *text, const void *bytes, size_t size);
+
 void text_format(struct text *text, const char *format, ...) PRINTF_LIKE(2);
 
 /* Returns the contents with a NUL after them, valid until the next change. */

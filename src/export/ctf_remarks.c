@@ -1,6 +1,7 @@
 #include "export/ctf_remarks.h"
 
 #include "base/units.h"
+#include "export/exporter.h"
 
 static const char *const descriptions[CHANGE_COUNT] = {
     [CHANGE_BOOL] = "booleans become enumerations of false and true",
@@ -26,12 +27,6 @@ static void add_name(struct text *out, const char *name)
     text_add_char(out, '"');
 }
 
-static void add_repair(struct text *out, const char *description, uint64_t count)
-{
-    if (count)
-        text_format(out, "%s: %s\n", description, format_count(count).string);
-}
-
 void ctf_remarks(struct text *out, const struct ctf_changes *changes,
                  const struct ctf_repairs *repairs)
 {
@@ -45,9 +40,10 @@ void ctf_remarks(struct text *out, const struct ctf_changes *changes,
             text_format(out, " and %s more", format_count(count - 1).string);
         text_add_char(out, '\n');
     }
-    add_repair(out, "places of damage that are now recorded as a lost packet each",
-               repairs->damage_losses);
-    add_repair(out, "streams added for events whose time went backwards", repairs->extra_streams);
-    add_repair(out, "events moved to the time of the one before, as no stream could hold their own",
-               repairs->moved_events);
+    remark_count(out, "places of damage that are now recorded as a lost packet each",
+                 repairs->damage_losses);
+    remark_count(out, "streams added for events whose time went backwards", repairs->extra_streams);
+    remark_count(out,
+                 "events moved to the time of the one before, as no stream could hold their own",
+                 repairs->moved_events);
 }

@@ -4,6 +4,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "ctf/ctf2_write.h"
 #include "ctf/framing.h"
 #include "ctf/tsdl_write.h"
@@ -206,17 +207,6 @@ const struct ctf_stream_class *ctf_trace_spare_class(struct ctf_trace *trace)
     return trace->spare.declaration ? &trace->spare : NULL;
 }
 
-static int write_all(int descriptor, const struct text *bytes)
-{
-    for (size_t done = 0; done < bytes->length;) {
-        ssize_t size = write(descriptor, bytes->data + done, bytes->length - done);
-        if (size < 0 && errno != EINTR)
-            return -1;
-        done += size < 0 ? 0 : (size_t)size;
-    }
-    return 0;
-}
-
 int ctf_trace_append(const struct ctf_trace *trace, const char *name, const struct text *bytes,
                      struct error *error)
 {
@@ -225,8 +215,9 @@ int ctf_trace_append(const struct ctf_trace *trace, const char *name, const stru
     int result = path.failed || bytes->failed ? error_no_memory(error) : 0;
     int descriptor = -1;
     if (result == 0) {
-        descriptor = open(text_string(&path), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-        if (descriptor < 0 || write_all(descriptor, bytes) < 0)
+        descriptor = open(text_string(&path), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+        if (descriptor < 0 ||
+            !write_bytes_at(descriptor, bytes->data, bytes->length, lseek(descriptor, 0, SEEK_END)))
             result = error_from_errno(error, "cannot write %s", text_string(&path));
     }
     if (descriptor >= 0 && close(descriptor) < 0 && result == 0)

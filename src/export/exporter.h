@@ -5,11 +5,11 @@
 #pragma once
 
 #include "analysis/flow_matcher.h"
+#include "base/units.h"
 #include "ctf/cursor.h"
 
 struct export_request {
-    /* A new and empty file or folder, as the format wants. The caller removes it after a failure.
-     */
+    /* A new, empty file or folder, as the format wants. The caller removes it after a failure. */
     const char *path;
     const struct cursor *cursor;
     const char *const *flows; /* definitions whose names have been checked against the trace */
@@ -22,6 +22,12 @@ struct export_request {
 struct exporter {
     struct text remarks; /* a line for each thing that the format could not hold as it was */
 };
+
+static inline void remark_count(struct text *remarks, const char *what, uint64_t count)
+{
+    if (count)
+        text_format(remarks, "%s: %s\n", what, format_count(count).string);
+}
 
 struct export_format {
     const char *name;

@@ -176,12 +176,6 @@ static int offer(struct exporter *exporter, const struct item *item, struct erro
     return perfetto_file_flush_if_full(&perfetto->packets.file, error);
 }
 
-static void remark_count(struct text *remarks, const char *what, uint64_t count)
-{
-    if (count)
-        text_format(remarks, "%s: %s\n", what, format_count(count).string);
-}
-
 static void add_remarks(const struct perfetto *perfetto, struct text *remarks)
 {
     if (perfetto->untimed)

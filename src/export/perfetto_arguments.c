@@ -61,10 +61,7 @@ static void write_blob(struct walk *walk, const struct node *node)
     const uint8_t *bytes = node_bytes(&walk->view, node);
     size_t count = allow(walk, 2 * node_count(&walk->view, node)) / 2;
     size_t start = protobuf_begin(walk->out, PF_ANNOTATION_STRING);
-    for (size_t i = 0; i < count; i++) {
-        text_add_char(walk->out, "0123456789abcdef"[bytes[i] >> 4]);
-        text_add_char(walk->out, "0123456789abcdef"[bytes[i] & 15]);
-    }
+    text_add_hex(walk->out, bytes, count);
     protobuf_end(walk->out, start);
 }
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/files.h"
+
 int perfetto_file_open(struct perfetto_file *file, const char *path, struct error *error)
 {
     file->fd = open(path, O_WRONLY | O_CLOEXEC);
@@ -42,13 +44,8 @@ void perfetto_file_close(struct perfetto_file *file)
 
 static void write_at(struct perfetto_file *file, uint64_t offset, const char *bytes, size_t size)
 {
-    for (size_t done = 0; done < size && !file->failure;) {
-        ssize_t written = pwrite(file->fd, bytes + done, size - done, (off_t)(offset + done));
-        if (written > 0)
-            done += (size_t)written;
-        else if (written == 0 || errno != EINTR)
-            file->failure = written ? errno : ENOSPC;
-    }
+    if (size && !file->failure && !write_bytes_at(file->fd, bytes, size, (off_t)offset))
+        file->failure = errno;
 }
 
 int perfetto_file_flush(struct perfetto_file *file, struct error *error)

@@ -8,8 +8,7 @@ static void write_blob(struct json *json, const char *key, const struct view *vi
                        const struct node *node)
 {
     struct text digits = {0};
-    for (uint64_t i = 0; i < node_count(view, node); i++)
-        text_format(&digits, "%02x", node_bytes(view, node)[i]);
+    text_add_hex(&digits, node_bytes(view, node), (size_t)node_count(view, node));
     json_string(json, key, text_string(&digits));
     json->out->failed |= digits.failed;
     text_free(&digits);

@@ -226,8 +226,8 @@ static void write_blob(struct pen *pen, const struct node *node)
     const uint8_t *bytes = node_bytes(&pen->view, node);
     text_add(pen->out, "{ ");
     for (uint64_t i = 0; i < node_count(&pen->view, node); i++) {
-        static const char digits[] = "0123456789abcdef";
-        text_add_bytes(pen->out, (char[]){digits[bytes[i] / 16], digits[bytes[i] % 16], ' '}, 3);
+        text_add_hex(pen->out, &bytes[i], 1);
+        text_add_char(pen->out, ' ');
     }
     text_add_char(pen->out, '}');
 }
