@@ -12,6 +12,7 @@ struct chain {
     struct chain *previous; /* the same without its last event; NULL at the first stage */
     int64_t time;           /* the stage's, which `at` or skew may set apart from the event's */
     int64_t started;        /* the first event's own time */
+    void *annex;            /* for the matcher's observer; NULL at first */
     uint32_t holders;
     uint8_t grade;
     bool continued;
@@ -23,9 +24,16 @@ static inline struct event *chain_event(const struct chain *chain)
     return (struct event *)((uint64_t *)(&chain->entry + 1) + chain->entry.word_count);
 }
 
+/* Where chains live. A zeroed one is empty. */
+struct chain_store {
+    struct pool pool;
+    void (*drop_annex)(void *context, void *annex); /* or NULL; not called by chain_free_all() */
+    void *context;
+};
+
 /* Returns a chain with one holder, or NULL when memory is short. It holds `previous`. */
-struct chain *chain_create(struct pool *pool, struct chain *previous, const struct event *event,
-                           int64_t time, const struct key *key);
+struct chain *chain_create(struct chain_store *store, struct chain *previous,
+                           const struct event *event, int64_t time, const struct key *key);
 
 static inline struct chain *chain_hold(struct chain *chain)
 {
@@ -33,7 +41,7 @@ static inline struct chain *chain_hold(struct chain *chain)
     return chain;
 }
 
-void chain_release(struct pool *pool, struct chain *chain);
+void chain_release(struct chain_store *store, struct chain *chain);
 
 /*
  * Asks the cache for as much of the chain as releasing it will read. GCC drops calls to a function
@@ -46,8 +54,8 @@ __attribute__((always_inline)) static inline void chain_prefetch(const struct ch
     __builtin_prefetch((const char *)chain + 112, 1);
 }
 
-/* Frees the pool with all of its chains, whoever holds them. */
-void chain_free_all(struct pool *pool);
+/* Frees the store with all of its chains, whoever holds them. */
+void chain_free_all(struct chain_store *store);
 
 /*
  * Reads the field from the latest event that has it, among `event` and those of `earlier`, which

@@ -136,8 +136,8 @@ static int prepare(struct flow *flow, const struct flow_options *options, struct
     if (options->group_by && flow_groups_start(&results->groups, flow->definition,
                                                options->group_by, most_groups, error) < 0)
         return blame_groups(flow, error);
-    return flow_matcher_create(&flow->matcher, flow->definition, options->limits, observe, flow,
-                               error);
+    return flow_matcher_create(&flow->matcher, flow->definition, options->limits,
+                               (struct flow_observer){observe, .context = flow}, error);
 }
 
 int flow_create(struct flow **out, const char *definition, const struct flow_options *options,

@@ -42,10 +42,9 @@ struct class_fits {
 struct flow_matcher {
     struct flow_limits limits;
     int64_t within, now;
-    flow_observer *observe;
-    void *context;
+    struct flow_observer observer;
     ARRAY(struct class_fits) classes; /* all of its capacity is in use */
-    struct pool pool;
+    struct chain_store store;
     struct key key;
     struct thread_reader threads;
     struct stage *last;
@@ -63,7 +62,7 @@ static struct chain *chain_of(struct key_entry *entry)
 static void drop(struct flow_matcher *matcher, struct key_table *table, struct key_entry *entry)
 {
     key_table_remove(table, entry);
-    chain_release(&matcher->pool, chain_of(entry));
+    chain_release(&matcher->store, chain_of(entry));
 }
 
 static bool is_too_old(const struct flow_matcher *matcher, struct key_entry *entry)
@@ -196,7 +195,7 @@ static int open_chain(struct flow_matcher *matcher, struct stage *stage, struct 
                       struct error *error)
 {
     if (!key_table_add(&stage->open, &chain->entry)) {
-        chain_release(&matcher->pool, chain);
+        chain_release(&matcher->store, chain);
         return error_no_memory(error);
     }
     if (stage->definition->use != FLOW_FIFO && chain->entry.next_equal != &chain->entry)
@@ -232,16 +231,22 @@ static int reach(struct flow_matcher *matcher, struct stage *stage, struct chain
         key_clear(&matcher->key);
     else if (!(has_own_key && stage->passes_key_on))
         keyed = build_key(matcher, stage + 1, false, event, previous, error);
-    if (keyed <= 0)
+    const struct flow_observer *observer = &matcher->observer;
+    if (keyed < 0 || (!keyed && !observer->reached))
         return keyed;
-    struct chain *chain = chain_create(&matcher->pool, previous, event, time, &matcher->key);
+    struct chain *chain = chain_create(&matcher->store, previous, event, time, &matcher->key);
     if (!chain)
         return error_no_memory(error);
-    if (!complete)
-        return open_chain(matcher, stage + 1, chain, error);
 
-    int result = matcher->observe(matcher->context, chain, error);
-    chain_release(&matcher->pool, chain);
+    int result = 0;
+    if (observer->reached)
+        result =
+            observer->reached(observer->context, chain, (size_t)(stage - matcher->stages), error);
+    if (result == 0 && keyed && !complete)
+        return open_chain(matcher, stage + 1, chain, error);
+    if (result == 0 && complete)
+        result = observer->completed(observer->context, chain, error);
+    chain_release(&matcher->store, chain);
     return result;
 }
 
@@ -260,9 +265,9 @@ static int wait_for_chain(struct flow_matcher *matcher, struct stage *stage,
                           const struct event *event, struct error *error)
 {
     end_waits(matcher, stage);
-    struct chain *waiter = chain_create(&matcher->pool, NULL, event, event->time, &matcher->key);
+    struct chain *waiter = chain_create(&matcher->store, NULL, event, event->time, &matcher->key);
     if (!waiter || !key_table_add(&stage->waiting, &waiter->entry)) {
-        chain_release(&matcher->pool, waiter);
+        chain_release(&matcher->store, waiter);
         return error_no_memory(error);
     }
     if (stage->waiting.count > matcher->limits.max_open) {
@@ -370,7 +375,7 @@ const struct stage_counts *flow_matcher_counts(const struct flow_matcher *matche
 
 void flow_matcher_release(struct flow_matcher *matcher, struct chain *chain)
 {
-    chain_release(&matcher->pool, chain);
+    chain_release(&matcher->store, chain);
 }
 
 static bool is_plain(const struct reference *field, const char *name)
@@ -403,7 +408,7 @@ static bool prepare_stage(struct stage *stage, const struct flow_stage *definiti
 }
 
 int flow_matcher_create(struct flow_matcher **out, const struct flow_definition *definition,
-                        struct flow_limits limits, flow_observer *observe, void *context,
+                        struct flow_limits limits, struct flow_observer observer,
                         struct error *error)
 {
     size_t count = definition->stages.count;
@@ -412,8 +417,9 @@ int flow_matcher_create(struct flow_matcher **out, const struct flow_definition 
         return error_no_memory(error);
     matcher->limits = limits;
     matcher->within = definition->within;
-    matcher->observe = observe;
-    matcher->context = context;
+    matcher->observer = observer;
+    matcher->store.drop_annex = observer.drop_annex;
+    matcher->store.context = observer.context;
     matcher->last = &matcher->stages[count - 1];
 
     for (size_t i = 0; i < count; i++) {
@@ -455,6 +461,6 @@ void flow_matcher_free(struct flow_matcher *matcher)
     free(matcher->classes.items);
     thread_reader_free(&matcher->threads);
     key_free(&matcher->key);
-    chain_free_all(&matcher->pool);
+    chain_free_all(&matcher->store);
     free(matcher);
 }

@@ -31,15 +31,25 @@ struct stage_counts {
     uint64_t impatient; /* of `unmatched`, those that had no room to wait out the skew */
 };
 
-/* Returns 0 or -1. It may keep the chain with chain_hold(), and let go with flow_matcher_release().
+/*
+ * The first two return 0 or -1. They may keep the chain with chain_hold(), and let go with
+ * flow_matcher_release(). Only `completed` is needed.
  */
-typedef int flow_observer(void *context, struct chain *complete, struct error *error);
+struct flow_observer {
+    int (*completed)(void *context, struct chain *chain, struct error *error);
+    /* Sees every new chain, at whatever stage, and may set its annex. It comes before `completed`.
+     */
+    int (*reached)(void *context, struct chain *chain, size_t stage, struct error *error);
+    /* A chain with an annex has gone. This is not called for those that go with the matcher. */
+    void (*drop_annex)(void *context, void *annex);
+    void *context;
+};
 
 struct flow_matcher;
 
 /* It borrows the definition. */
 int flow_matcher_create(struct flow_matcher **out, const struct flow_definition *definition,
-                        struct flow_limits limits, flow_observer *observe, void *context,
+                        struct flow_limits limits, struct flow_observer observer,
                         struct error *error);
 
 /* It frees the chains that an observer still holds, too. */

@@ -79,8 +79,8 @@ int perfetto_arrows_open(struct perfetto_arrows *arrows, const struct export_req
         struct drawn_flow *flow = &arrows->flows.items[arrows->flows.count++];
         flow->arrows = arrows;
         if (flow_definition_parse(&flow->definition, request->flows[i], error) < 0 ||
-            flow_matcher_create(&flow->matcher, flow->definition, request->flow_limits, observe,
-                                flow, error) < 0)
+            flow_matcher_create(&flow->matcher, flow->definition, request->flow_limits,
+                                (struct flow_observer){observe, .context = flow}, error) < 0)
             return -1;
     }
     return perfetto_file_open_scratch(&arrows->marks.file, request->path, error);

@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include "base/text.h"
 #include "export/exporter.h"
 #include "export/perfetto_marks.h"
 
