@@ -287,6 +287,10 @@ static enum progress enter_packet(struct stream *stream, struct packet *packet, 
     stream->padding_offset =
         skips || !packet->content_bits ? end_offset : offset + (packet->content_bits + 7) / 8;
     stream->in_packet = !skips;
+    /* A checksum has ruled holes out; and without a size of content, zeros are padding. */
+    bool is_checked = packet->plan->trace->has_trailers && end_offset <= stream->file->size;
+    bool shows_holes = packet->plan->stamps_events && packet->content_bits && !is_checked;
+    stream->solid_end = shows_holes ? offset : UINT64_MAX / 8;
     return READ_ON;
 }
 
@@ -418,9 +422,20 @@ static enum progress next_event(struct stream *stream, struct error *error)
     if (in_zeros && many && stamped)
         return report_bad_event(stream, offset, "is all zeros, as is the file from there", 0);
 
+    if (offset >= stream->solid_end) {
+        stream->solid_end = offset;
+        int hole = window_pass_to_hole(&stream->window, &stream->solid_end,
+                                       stream->packet_offset + (end + 7) / 8, error);
+        if (hole < 0)
+            return READ_FAILED;
+        if (hole && stamped)
+            return report_bad_event(stream, offset, "is all zeros, as is what follows it", 0);
+    }
+
     enum record_fault fault;
-    uint64_t stop =
-        least(end, bounds.zeros) & ~(uint64_t)(packet->plan->event_header.alignment - 1);
+    uint64_t solid = 8 * (stream->solid_end - stream->packet_offset);
+    uint64_t stop = least(least(end, solid), bounds.zeros) &
+                    ~(uint64_t)(packet->plan->event_header.alignment - 1);
     if (decode_events(stream, end, stop, &fault, error) < 0)
         return READ_FAILED;
     if (fault == RECORD_WHOLE)

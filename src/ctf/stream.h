@@ -37,6 +37,7 @@ struct stream {
     struct window window;
     uint64_t finished_bytes; /* in earlier files */
     uint64_t zero_tail;      /* the offset from which the file has only zeros */
+    uint64_t solid_end;      /* the offset up to which no hole begins */
 
     bool in_packet, events_wait;
     bool may_repeat, repeated; /* this file may begin with, or did, packets of the one before */

@@ -97,6 +97,31 @@ int window_read(struct window *window, uint64_t offset, size_t wanted, struct wi
     return 0;
 }
 
+int window_pass_to_hole(struct window *window, uint64_t *offset, uint64_t end, struct error *error)
+{
+    static const uint8_t zeros[256];
+    const size_t step = sizeof(zeros) / 2;
+    struct window_bytes part;
+    if (window_read(window, *offset, 4 * sizeof(zeros), &part, error) < 0)
+        return -1;
+    size_t size = (size_t)least(part.size, end - *offset);
+    for (size_t probe = 0; probe + sizeof(uint64_t) <= size; probe += step) {
+        if (memcmp(part.bytes + probe, zeros, sizeof(uint64_t)) != 0)
+            continue;
+        size_t start = probe;
+        while (start && !part.bytes[start - 1])
+            start--;
+        if (size - start >= sizeof(zeros) &&
+            memcmp(part.bytes + start, zeros, sizeof(zeros)) == 0) {
+            *offset += start;
+            return start == 0;
+        }
+    }
+    /* One may begin in the last bytes, and go on past those in hand. */
+    *offset += size > 2 * sizeof(zeros) ? size - sizeof(zeros) : size;
+    return 0;
+}
+
 int window_find_zero_tail(struct window *window, uint64_t *offset, struct error *error)
 {
     size_t step = 4096;

@@ -37,6 +37,13 @@ int window_read(struct window *window, uint64_t offset, size_t wanted, struct wi
 /* Gives the offset from which the file holds nothing but zeros. */
 int window_find_zero_tail(struct window *window, uint64_t *offset, struct error *error);
 
+/*
+ * A hole is a long run of zeros, as a crash leaves where a block was never written. Returns 1 if
+ * one begins at `*offset` and fits before `end`; or 0, having moved `*offset` over some bytes at
+ * which none does; or -1.
+ */
+int window_pass_to_hole(struct window *window, uint64_t *offset, uint64_t end, struct error *error);
+
 /* Verifies the checksum of a whole packet of Eosin's, and gives the packet its list of threads. */
 enum packet_verdict window_trailer(struct window *window, struct packet *packet, uint64_t offset,
                                    struct error *error);

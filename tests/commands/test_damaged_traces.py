@@ -105,6 +105,23 @@ def test_packets_without_a_magic_number_are_found_again_by_their_size(read):
     assert numbers(read(bytes([24, 1, 2, 3, 3, 4, 24, 5, 6]), 3, text)) == [1, 2, 5, 6]
 
 
+@pytest.mark.parametrize("before", [1, 50, 10_890, 10_915, 20_000])
+def test_a_block_of_zeros_inside_a_packet_is_not_events(read, before):
+    whole = packet([tick(n) for n in range(1, 21_001)], 0, 21_000_000)
+    later = packet([tick(30_000)], 30_000_000, 30_000_000, 1)
+    place = HEAD_SIZE + before * TICK_SIZE
+    done = read(patched(whole, place, bytes(512)) + later, status=3)
+    assert numbers(done) == [*range(1, before + 1), 30_000]
+    assert f"byte {place}: an event is all zeros" in done.stderr
+
+
+def test_a_field_may_be_a_long_run_of_zeros(read):
+    wide = 'event { name = "app:wide"; id = 1; fields := struct { u32 _n; u8 _a[999]; }; };'
+    events = [each for n in range(1, 30, 2)
+              for each in (event(1, n * 1000, struct.pack("<I999x", n)), tick(n + 1))]
+    assert numbers(read(packet(events, 0, 30_000), 0, metadata(events=wide))) == ALL
+
+
 def test_damage_is_a_loss_up_to_the_next_good_packet(eosin, tmp_path):
     write_trace(tmp_path, metadata(), s=patched(THREE_PACKETS, PACKET, b"junk"))
     [loss] = json.loads(eosin("info", "--json", tmp_path, status=3).stdout)["losses"]
