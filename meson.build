@@ -41,6 +41,7 @@ if get_option('fuzzers')
 endif
 
 subdir('src/tracer')
+subdir('web')
 subdir('src/cli')
 subdir('examples/trading')
 

@@ -10,4 +10,5 @@ core_sources += files(
   'summary.c',
   'summary_threads.c',
   'thread.c',
+  'timeline.c',
 )

@@ -1,4 +1,5 @@
 core_sources += files(
+  'chart_json.c',
   'event_json.c',
   'event_line.c',
   'event_text.c',

@@ -1,0 +1,17 @@
+page_parts = files(
+  'page.html',
+)
+
+uplot = meson.current_source_dir() / get_option('uplot')
+page_arguments = []
+uplot_files = []
+if import('fs').is_file(uplot / 'dist/uPlot.iife.min.js')
+  page_arguments = [uplot, page_parts]
+  uplot_files = files(uplot / 'dist/uPlot.iife.min.js', uplot / 'dist/uPlot.min.css')
+endif
+summary('--html (needs uPlot)', page_arguments.length() > 0, bool_yn: true)
+
+html_page = custom_target('html_page',
+  output: 'html_page.c',
+  depend_files: uplot_files,
+  command: [find_program('python3'), '-B', files('embed.py'), '@OUTPUT@', page_arguments])
