@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/flow_matcher.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "ctf/cursor.h"
 
