@@ -41,6 +41,19 @@ need_from_pypi() {
         echo "$stamp" >"$folder/installed.txt"
 }
 
+# need_from_npm [--with-tools]: installs uPlot in web/node_modules, and the linters if asked,
+# unless it has them already.
+need_from_npm() {
+    local stamp=web/node_modules/installed.txt wanted=web/node_modules/uplot which=--omit=dev
+    [ $# = 0 ] || wanted=web/node_modules/eslint which=--include=dev
+    [ ! -d $wanted ] || ! cmp -s web/package-lock.json $stamp || return 0
+
+    command -v npm >/dev/null || need npm ca-certificates || return
+    echo "installing the packages of web/package.json" >&2
+    (cd web && quietly npm ci $which --ignore-scripts --no-audit --no-fund) &&
+        cp web/package-lock.json $stamp
+}
+
 # Shows a command's output only if it fails.
 quietly() {
     local output
