@@ -1,5 +1,6 @@
 #include "analysis/flow_definition.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,8 +28,7 @@ static bool ends_bare_word(const struct scanner *scanner, size_t at)
            take_arrow(&ahead);
 }
 
-/* An event's name, a flow's or a label: in quotes, or up to the next blank or punctuation. */
-static int scan_word(struct scanner *scanner, const char *what, struct span *word)
+int flow_scan_word(struct scanner *scanner, const char *what, struct span *word)
 {
     if (scanner_at_string(scanner))
         return scanner_take_string(scanner, word);
@@ -74,7 +74,7 @@ static int scan_use(struct flow_stage *stage, bool is_first, struct scanner *sca
 
 static int scan_stage(struct flow_stage *stage, bool is_first, struct scanner *scanner)
 {
-    if (scan_word(scanner, "the name of an event", &stage->event_span) < 0 ||
+    if (flow_scan_word(scanner, "the name of an event", &stage->event_span) < 0 ||
         !(stage->event = scanner_copy(scanner, stage->event_span)))
         return -1;
     if (scanner_take(scanner, "[")) {
@@ -90,7 +90,7 @@ static int scan_stage(struct flow_stage *stage, bool is_first, struct scanner *s
         return -1;
 
     struct span label = stage->event_span;
-    if (scanner_take_word(scanner, "as") && scan_word(scanner, "a label", &label) < 0)
+    if (scanner_take_word(scanner, "as") && flow_scan_word(scanner, "a label", &label) < 0)
         return -1;
     return (stage->label = scanner_copy(scanner, label)) ? 0 : -1;
 }
@@ -98,7 +98,7 @@ static int scan_stage(struct flow_stage *stage, bool is_first, struct scanner *s
 static int scan_name(struct flow_definition *definition, struct scanner *scanner)
 {
     struct span name;
-    if (scan_word(scanner, "the name of an event", &name) < 0)
+    if (flow_scan_word(scanner, "the name of an event", &name) < 0)
         return -1;
     bool named = scanner_take(scanner, "=") && *scanner_rest(scanner) != '>';
     if (!named)
@@ -107,24 +107,33 @@ static int scan_name(struct flow_definition *definition, struct scanner *scanner
     return definition->name ? 0 : error_no_memory(scanner->error);
 }
 
-static int scan_within(struct flow_definition *definition, struct scanner *scanner)
+int flow_scan_duration(struct scanner *scanner, int64_t *ns)
 {
     struct span number, unit;
-    if (scan_word(scanner, "a duration such as 500us", &number) < 0)
+    if (flow_scan_word(scanner, "a duration such as 500us", &number) < 0)
         return -1;
     unit = span_between(number.end, number.end);
     if (strchr("0123456789.", scanner->source[number.end - 1]) && *scanner_rest(scanner) &&
-        scan_word(scanner, "a unit such as us", &unit) < 0)
+        flow_scan_word(scanner, "a unit such as us", &unit) < 0)
         return -1;
 
-    struct span whole = {number.begin, unit.end};
-    char *duration = scanner_copy(scanner, whole);
-    int result = duration ? parse_duration(duration, &definition->within, scanner->error) : -1;
+    /* Any kind of blank may stand before the unit. */
+    char *duration;
+    if (asprintf(&duration, "%.*s%s%.*s", (int)(number.end - number.begin),
+                 scanner->source + number.begin, unit.end > unit.begin ? " " : "",
+                 (int)(unit.end - unit.begin), scanner->source + unit.begin) < 0)
+        return error_no_memory(scanner->error);
+    int result = parse_duration(duration, ns, scanner->error);
     free(duration);
-    if (result < 0) {
-        error_add_carets(scanner->error, scanner->source, whole);
+    if (result < 0)
+        error_add_carets(scanner->error, scanner->source, span_between(number.begin, unit.end));
+    return result;
+}
+
+static int scan_within(struct flow_definition *definition, struct scanner *scanner)
+{
+    if (flow_scan_duration(scanner, &definition->within) < 0)
         return -1;
-    }
     return *scanner_rest(scanner) ? scanner_expected(scanner, "nothing after the duration") : 0;
 }
 

@@ -37,3 +37,10 @@ void flow_definition_free(struct flow_definition *definition);
 
 /* Puts the flow's name before the error's message, and returns -1. */
 int flow_definition_blame(const struct flow_definition *definition, struct error *error);
+
+/*
+ * For languages that speak of flows. A word is an event's name, a flow's or a label: in quotes, or
+ * up to the next blank or punctuation. `what` says what was expected, if there is none.
+ */
+int flow_scan_word(struct scanner *scanner, const char *what, struct span *word);
+int flow_scan_duration(struct scanner *scanner, int64_t *ns);

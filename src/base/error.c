@@ -13,6 +13,7 @@ void error_fill(struct error *error, enum error_kind kind, int system_code, cons
 
     error->kind = kind;
     error->system_code = system_code;
+    error->position = 0;
     if (system_code)
         error_add_after(error, ": %s", strerror(system_code));
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <errno.h>
+#include <stddef.h>
 
 /* The values are the command's exit statuses. */
 enum error_kind {
@@ -16,6 +17,7 @@ enum error_kind {
 struct error {
     enum error_kind kind;
     int system_code;    /* the errno behind it, or 0 */
+    size_t position;    /* of the mistake in a source text, if the message has carets; else 0 */
     char message[2048]; /* the thing, the cause and the remedy; may have several lines */
 };
 

@@ -171,6 +171,7 @@ void error_add_carets(struct error *error, const char *source, struct span span)
     char line[SHOWN_BYTES + 1] = "", carets[SHOWN_BYTES + 2] = "";
     size_t columns = 0;
 
+    error->position = span.begin;
     for (size_t at = shown.begin; at < shown.end; at++) {
         line[at - shown.begin] = (unsigned char)source[at] < ' ' ? ' ' : source[at];
         if (at < span.end && !continues_character(source[at]))
