@@ -10,6 +10,10 @@ struct flow {
     struct flow_matcher *matcher;
     struct flow_results results;
 
+    bool why, timeline;
+    struct queueing queueing;
+    struct cause_bands bands;
+
     uint64_t top;
     ARRAY(struct slow_flow) heap; /* the slowest so far, with the least slow of them first */
 
@@ -107,9 +111,22 @@ static int observe(void *context, struct chain *complete, struct error *error)
         .uncertain = !note_certainty(flow, complete, first->time),
     };
     if (!flow_figures_add(&results->figures, flow->definition->stages.count - 1, complete) ||
-        !flow_groups_add(&results->groups, complete) || !keep_if_slow(flow, &slow))
+        !flow_groups_add(&results->groups, complete) || !keep_if_slow(flow, &slow) ||
+        (flow->why && !cause_bands_add(&flow->bands, complete, slow.duration)) ||
+        (flow->timeline && !timeline_add(&results->timeline, slow.begin, slow.duration)))
         return error_no_memory(error);
     return 0;
+}
+
+static int observe_wait(void *context, struct chain *chain, size_t stage, struct error *error)
+{
+    struct flow *flow = context;
+    return queueing_add(&flow->queueing, chain, stage) ? 0 : error_no_memory(error);
+}
+
+static void drop_wait(void *context, void *annex)
+{
+    queueing_drop_annex(&((struct flow *)context)->queueing, annex);
 }
 
 static int blame_groups(const struct flow *flow, struct error *error)
@@ -123,6 +140,9 @@ static int prepare(struct flow *flow, const struct flow_options *options, struct
     struct flow_results *results = &flow->results;
     size_t stage_count = flow->definition->stages.count;
     flow->top = options->top;
+    flow->why = options->why;
+    flow->timeline = options->timeline;
+    flow->bands.hop_count = stage_count - 1;
     results->definition = flow->definition;
     results->limits = options->limits;
     results->stages = calloc(stage_count, sizeof(*results->stages));
@@ -130,14 +150,18 @@ static int prepare(struct flow *flow, const struct flow_options *options, struct
     if (!results->stages || !results->figures.hops)
         return error_no_memory(error);
 
-    uint64_t most_groups = options->limits.max_open;
-    if (most_groups < FLOW_DEFAULT_MAX_OPEN)
-        most_groups = FLOW_DEFAULT_MAX_OPEN;
+    uint64_t most_kinds = options->limits.max_open; /* of groups, and of threads */
+    if (most_kinds < FLOW_DEFAULT_MAX_OPEN)
+        most_kinds = FLOW_DEFAULT_MAX_OPEN;
     if (options->group_by && flow_groups_start(&results->groups, flow->definition,
-                                               options->group_by, most_groups, error) < 0)
+                                               options->group_by, most_kinds, error) < 0)
         return blame_groups(flow, error);
-    return flow_matcher_create(&flow->matcher, flow->definition, options->limits,
-                               (struct flow_observer){observe, .context = flow}, error);
+
+    struct flow_observer observer = {observe, flow->why ? observe_wait : NULL, drop_wait, flow};
+    int result =
+        flow_matcher_create(&flow->matcher, flow->definition, options->limits, observer, error);
+    flow->queueing = (struct queueing){flow->matcher, most_kinds};
+    return result;
 }
 
 int flow_create(struct flow **out, const char *definition, const struct flow_options *options,
@@ -159,7 +183,10 @@ void flow_free(struct flow *flow)
 {
     if (!flow)
         return;
+    queueing_free(&flow->queueing);
+    cause_bands_free(&flow->bands);
     flow_matcher_free(flow->matcher);
+    timeline_free(&flow->results.timeline);
     flow_groups_free(&flow->results.groups);
     if (flow->definition)
         flow_figures_free(&flow->results.figures, flow->definition->stages.count - 1);
@@ -208,6 +235,7 @@ const struct flow_results *flow_results(struct flow *flow)
         results->skewed += results->stages[i].skewed;
     }
     flow_groups_sort(&results->groups);
+    results->causes = cause_bands_slowest(&flow->bands);
 
     results->slowest.count = flow->heap.count;
     if (flow->heap.count) {

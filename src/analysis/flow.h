@@ -6,13 +6,17 @@
  */
 #pragma once
 
+#include "analysis/causes.h"
 #include "analysis/flow_groups.h"
 #include "analysis/flow_matcher.h"
+#include "analysis/timeline.h"
 
 struct flow_options {
     struct flow_limits limits;
     uint64_t top;         /* how many of the slowest flows to keep */
     const char *group_by; /* or NULL */
+    bool why;             /* hops are split into their causes */
+    bool timeline;
 };
 
 struct slow_flow {
@@ -31,6 +35,8 @@ struct flow_results {
     struct flow_figures figures;
     struct flow_groups groups;
     ARRAY(struct slow_flow) slowest; /* slowest first */
+    struct causes causes;            /* with `why` */
+    struct timeline timeline;        /* if asked for: the totals, by when the flows began */
 };
 
 struct flow;

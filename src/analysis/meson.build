@@ -1,4 +1,5 @@
 core_sources += files(
+  'causes.c',
   'chain.c',
   'figures.c',
   'flow.c',
@@ -7,6 +8,7 @@ core_sources += files(
   'flow_groups.c',
   'flow_matcher.c',
   'key_table.c',
+  'queueing.c',
   'summary.c',
   'summary_threads.c',
   'thread.c',

@@ -29,6 +29,22 @@ bool thread_read_id(struct thread_reader *reader, const struct event *event, str
            (id->kind != VALUE_ABSENT || read_context(reader, TID, event, id));
 }
 
+int thread_read_key(struct thread_reader *reader, const struct event *event, struct key *key)
+{
+    struct value id, namespace, host;
+    if (!thread_read_id(reader, event, &id))
+        return -1;
+    if (id.kind == VALUE_ABSENT)
+        return 0;
+    if (!read_context(reader, PID_NAMESPACE, event, &namespace) ||
+        !read_context(reader, HOST, event, &host))
+        return -1;
+    if (host.kind == VALUE_ABSENT)
+        host = (struct value){VALUE_UNSIGNED, .unsigned_integer = (uintptr_t)event->class->schema};
+    key_clear(key);
+    return key_add(key, &id) && key_add(key, &namespace) && key_add(key, &host) ? 1 : -1;
+}
+
 /* `otherwise` is the answer when either value is absent. */
 static bool agree(const struct value pair[2], bool otherwise)
 {

@@ -1,6 +1,7 @@
 /* Which thread emitted an event, as far as its trace tells. */
 #pragma once
 
+#include "analysis/key_table.h"
 #include "query/field_reader.h"
 
 enum {
@@ -14,6 +15,9 @@ struct thread_reader {
 
 /* Gives the vtid, else the tid, else an absent value. False when memory is short. */
 bool thread_read_id(struct thread_reader *reader, const struct event *event, struct value *id);
+
+/* Makes a key that is equal for one thread's events. Returns 1, 0 if none is named, or -1. */
+int thread_read_key(struct thread_reader *reader, const struct event *event, struct key *key);
 
 /*
  * Returns 1 if one thread emitted both events, 0 if not, and -1 when memory is short. Where events

@@ -5,6 +5,7 @@
 
 #include "analysis/flow.h"
 #include "cli/flow_options.h"
+#include "cli/html_report.h"
 #include "cli/output.h"
 #include "cli/reading.h"
 #include "render/flow_json.h"
@@ -16,6 +17,7 @@ enum {
 
 struct flow_set {
     struct flow_options options;
+    struct flow_view view, page_view;
     struct text group_by;
     ARRAY(struct flow *) flows;
 };
@@ -23,7 +25,8 @@ struct flow_set {
 static struct flow_set empty_set(bool as_json)
 {
     struct flow_limits limits = {FLOW_DEFAULT_SKEW, FLOW_DEFAULT_MAX_OPEN};
-    return (struct flow_set){.options = {limits, .top = as_json ? 0 : TOP_IN_TEXT}};
+    uint64_t top = as_json ? 0 : TOP_IN_TEXT;
+    return (struct flow_set){.options = {limits, top}, .view = {top}};
 }
 
 static void free_set(struct flow_set *set)
@@ -92,11 +95,11 @@ static const struct flow_results *final_results(struct flow *flow)
     return flow_results(flow);
 }
 
-static void render_json(struct flow_set *set, struct json *json)
+static void render_json(struct flow_set *set, struct json *json, struct flow_view view)
 {
     json_begin_array(json, "flows");
     for (size_t i = 0; i < set->flows.count; i++)
-        flow_json(json, final_results(set->flows.items[i]));
+        flow_json(json, final_results(set->flows.items[i]), view);
     json_end_array(json);
 }
 
@@ -105,7 +108,7 @@ static void render_text(struct flow_set *set, struct text *out, FILE *destinatio
     struct page page = {out, .unicode = locale_is_utf8(), .color = takes_color(destination)};
     for (size_t i = 0; i < set->flows.count; i++) {
         text_add(out, i ? "\n\n" : "");
-        flow_text(&page, final_results(set->flows.items[i]));
+        flow_text(&page, final_results(set->flows.items[i]), set->view);
     }
 }
 
@@ -125,7 +128,7 @@ static int report_stored(const char *folder, struct json *json, struct text *tex
         result = offer(&set, &item, error);
 
     if (result >= 0 && json)
-        render_json(&set, json);
+        render_json(&set, json, set.view);
     else if (result >= 0)
         render_text(&set, text, file);
     free_set(&set);
@@ -159,11 +162,31 @@ int flows_check_syntax(const char *definition, struct error *error)
     return 0;
 }
 
+/* The page has its own defaults, and the flows keep what either report needs. */
+static int choose_views(struct flow_set *set, const struct arguments *arguments,
+                        struct error *error)
+{
+    const char *page = option_value(arguments, "html");
+    if (option_given(arguments, "why"))
+        set->view = (struct flow_view){TOP_IN_TEXT, .why = true};
+    set->page_view = (struct flow_view){HTML_DEFAULT_TOP, .why = true, .charts = true};
+    if (option_count(arguments, "top", &set->view.top, error) < 0 ||
+        option_count(arguments, "top", &set->page_view.top, error) < 0 ||
+        (page && html_report_check(page, error) < 0))
+        return -1;
+
+    struct flow_view widest = page ? set->page_view : set->view;
+    set->options.top = widest.top;
+    set->options.why = widest.why;
+    set->options.timeline = widest.charts;
+    return 0;
+}
+
 static int read_options(struct flow_set *set, const struct arguments *arguments,
                         struct error *error)
 {
     struct flow_options *options = &set->options;
-    if (option_count(arguments, "top", &options->top, error) < 0 ||
+    if (choose_views(set, arguments, error) < 0 ||
         flow_limits_read(&options->limits, arguments, error) < 0)
         return -1;
 
@@ -210,27 +233,35 @@ static int analyse(struct flow_set *set, struct reading *reading, struct error *
     return result;
 }
 
-static int print_report(struct flow_set *set, bool as_json, struct error *error)
+static void render_document(struct flow_set *set, struct text *out, struct flow_view view)
 {
+    struct json json = {.out = out};
+    json_begin_object(&json, NULL);
+    render_json(set, &json, view);
+    json_end_object(&json);
+    json_end_line(&json);
+}
+
+static int report(struct flow_set *set, const struct arguments *arguments, struct error *error)
+{
+    const char *page = option_value(arguments, "html");
     struct text out = {0};
-    if (as_json) {
-        struct json json = {.out = &out};
-        json_begin_object(&json, NULL);
-        render_json(set, &json);
-        json_end_object(&json);
-        json_end_line(&json);
-    } else {
+    if (option_given(arguments, "json"))
+        render_document(set, &out, set->view);
+    else
         render_text(set, &out, stdout);
-    }
     int result = output_flush(&out, error);
+    if (result == 0 && page) {
+        render_document(set, &out, set->page_view);
+        result = html_report_write(page, arguments->operands, &out, error);
+    }
     text_free(&out);
     return result;
 }
 
 static int run(const struct arguments *arguments)
 {
-    bool as_json = option_given(arguments, "json");
-    struct flow_set set = empty_set(as_json);
+    struct flow_set set = empty_set(option_given(arguments, "json"));
     struct error error;
     if (read_options(&set, arguments, &error) < 0) {
         free_set(&set);
@@ -239,7 +270,7 @@ static int run(const struct arguments *arguments)
 
     struct reading reading;
     bool failed = reading_open(&reading, arguments, &error) < 0 ||
-                  analyse(&set, &reading, &error) < 0 || print_report(&set, as_json, &error) < 0;
+                  analyse(&set, &reading, &error) < 0 || report(&set, arguments, &error) < 0;
     free_set(&set);
     return reading_close(&reading, failed ? &error : NULL);
 }
@@ -247,7 +278,10 @@ static int run(const struct arguments *arguments)
 static const struct option_spec report_options[] = {
     {"group-by", 0, "FIELDS",
      "repeat the figures for each value of these, as in venue,sym or LABEL.sym"},
-    {"top", 0, "N", "list the N slowest flows event by event (default 3; none in JSON)"},
+    {"top", 0, "N",
+     "list the N slowest flows event by event (default 3; in JSON none, without --why)"},
+    {"why", 0, NULL,
+     "split the slowest flows' hops by cause, and name the flows that they queued behind"},
     {"json", 0, NULL, "write JSON, with times in ns"},
     {NULL},
 };
@@ -271,9 +305,9 @@ const struct command flows_command = {
         "  fifo          it uses up the oldest chain: a queue whose items carry no id\n"
         "  at FIELD      its time is that field's value, such as a hardware time stamp\n"
         "  as LABEL      its name in the report",
-    .examples = "eosin flows trace --flow 'md:packet -> md:update(seq) -> oms:sent(upd)'\n"
+    .examples = "eosin flows trace --flow 'md:packet -> md:update(seq) -> oms:sent(upd)' --why\n"
                 "eosin flows trace --flow 'wait = q:push -> q:pop fifo' --group-by vtid --top 10\n"
                 "eosin flows trace --flow 'rpc:call -> rpc:reply(id) once within 1s' --json",
-    .options = {flow_options, report_options, reading_options},
+    .options = {flow_options, report_options, html_options, reading_options},
     .run = run,
 };

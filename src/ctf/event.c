@@ -7,6 +7,12 @@ size_t event_stream(const struct event *event)
     return event->packet->stream;
 }
 
+bool event_is_same(const struct event *one, const struct event *other)
+{
+    return one->packet == other->packet && one->record.phase == other->record.phase &&
+           one->time == other->time;
+}
+
 static size_t padded_bytes(const struct event *event)
 {
     return (event->record.end + 31) / 32 * sizeof(uint32_t);

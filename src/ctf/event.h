@@ -44,6 +44,9 @@ struct event {
 /* Returns a number that is equal for the events of one stream, and differs between streams. */
 size_t event_stream(const struct event *event);
 
+/* Tells whether two events, or copies, are at one place in one packet. */
+bool event_is_same(const struct event *one, const struct event *other);
+
 /*
  * A copy holds the event's own bytes and shares its packet's header; it takes some 60 bytes more
  * than the event does on disk, and can be used wherever the event could. event_copy() builds it in

@@ -104,11 +104,10 @@ void event_lines_free(struct event_lines *lines)
 
 static void add_bound(struct text *out, struct time_style *style, int64_t time)
 {
-    char text[TIME_TEXT_MAX];
     if (time == INT64_MIN || time == INT64_MAX)
         text_add(out, time == INT64_MIN ? "the start" : "the end");
     else
-        text_add_bytes(out, text, (size_t)(time_text(text, style, time) - text));
+        time_text_add(out, style, time);
 }
 
 void loss_text(struct text *out, struct time_style *style, const struct notice *loss)

@@ -1,8 +1,14 @@
 #include "render/flow_json.h"
 
+#include "render/chart_json.h"
 #include "render/event_json.h"
 #include "render/figures_view.h"
 #include "render/flow_notes.h"
+#include "render/why.h"
+
+enum {
+    MOST_GROUP_CURVES = 100
+};
 
 static void add_stages(struct json *json, const struct flow_results *results)
 {
@@ -22,7 +28,7 @@ static void add_stages(struct json *json, const struct flow_results *results)
 }
 
 static void add_figures(struct json *json, const struct flow_definition *definition,
-                        const struct flow_figures *figures)
+                        const struct flow_figures *figures, bool hop_curves, bool total_curve)
 {
     json_begin_array(json, "hops");
     for (size_t i = 0; i + 1 < definition->stages.count; i++) {
@@ -30,16 +36,20 @@ static void add_figures(struct json *json, const struct flow_definition *definit
         json_string(json, "from", definition->stages.items[i].label);
         json_string(json, "to", definition->stages.items[i + 1].label);
         figures_add_members(json, &figures->hops[i]);
+        if (hop_curves)
+            chart_json_curve(json, &figures->hops[i]);
         json_end_object(json);
     }
     json_end_array(json);
 
     json_begin_object(json, "total");
     figures_add_members(json, &figures->total);
+    if (total_curve)
+        chart_json_curve(json, &figures->total);
     json_end_object(json);
 }
 
-static void add_groups(struct json *json, const struct flow_results *results)
+static void add_groups(struct json *json, const struct flow_results *results, bool charts)
 {
     const struct flow_groups *groups = &results->groups;
     json_begin_array(json, "groups");
@@ -50,7 +60,8 @@ static void add_groups(struct json *json, const struct flow_results *results)
         for (size_t j = 0; j < groups->fields.count; j++)
             json_value(json, groups->fields.items[j]->name, &group->values[j].value);
         json_end_object(json);
-        add_figures(json, results->definition, &group->figures);
+        add_figures(json, results->definition, &group->figures, false,
+                    charts && groups->list.count <= MOST_GROUP_CURVES);
         json_end_object(json);
     }
     json_end_array(json);
@@ -58,7 +69,7 @@ static void add_groups(struct json *json, const struct flow_results *results)
 }
 
 static void add_slow_flow(struct json *json, const struct flow_results *results,
-                          const struct slow_flow *slow)
+                          const struct slow_flow *slow, bool why)
 {
     json_begin_object(json, NULL);
     json_signed(json, "begin", slow->begin);
@@ -77,6 +88,8 @@ static void add_slow_flow(struct json *json, const struct flow_results *results,
         json_end_object(json);
     }
     json_end_array(json);
+    if (why)
+        why_json(json, results, slow);
     json_end_object(json);
 }
 
@@ -85,7 +98,7 @@ static void add_note(void *context, const char *note)
     json_string(context, NULL, note);
 }
 
-void flow_json(struct json *json, const struct flow_results *results)
+void flow_json(struct json *json, const struct flow_results *results, struct flow_view view)
 {
     json_begin_object(json, NULL);
     json_string(json, "name", results->definition->name);
@@ -93,13 +106,17 @@ void flow_json(struct json *json, const struct flow_results *results)
     json_unsigned(json, "uncertain", results->uncertain);
     json_unsigned(json, "skewed", results->skewed);
     add_stages(json, results);
-    add_figures(json, results->definition, &results->figures);
-    add_groups(json, results);
+    add_figures(json, results->definition, &results->figures, view.charts, view.charts);
+    add_groups(json, results, view.charts);
+    if (view.charts)
+        chart_json_timeline(json, &results->timeline);
 
     json_begin_array(json, "top");
-    for (size_t i = 0; i < results->slowest.count; i++)
-        add_slow_flow(json, results, &results->slowest.items[i]);
+    for (size_t i = 0; i < results->slowest.count && i < view.top; i++)
+        add_slow_flow(json, results, &results->slowest.items[i], view.why);
     json_end_array(json);
+    if (view.why)
+        causes_json(json, results);
 
     json_begin_array(json, "notes");
     flow_notes(results, add_note, json);

@@ -3,6 +3,7 @@
 
 #include "analysis/flow.h"
 #include "base/json.h"
+#include "render/flow_view.h"
 
 /* Writes one object, as an element of an open array. */
-void flow_json(struct json *json, const struct flow_results *results);
+void flow_json(struct json *json, const struct flow_results *results, struct flow_view view);

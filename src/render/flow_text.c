@@ -1,13 +1,14 @@
 #include "render/flow_text.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #include "analysis/thread.h"
 #include "base/units.h"
 #include "render/event_text.h"
 #include "render/figures_view.h"
 #include "render/flow_notes.h"
+#include "render/time_text.h"
+#include "render/why.h"
 
 enum {
     INDENT = 2,
@@ -243,17 +244,6 @@ static void add_groups(struct report *report)
     }
 }
 
-/* The local time of day, as `eosin print` shows it and --begin takes it. */
-static void add_time(struct text *out, int64_t time)
-{
-    int64_t within_second = (time % NS_PER_S + NS_PER_S) % NS_PER_S;
-    time_t seconds = (time_t)(time / NS_PER_S - (time % NS_PER_S < 0));
-    struct tm parts = {0};
-    localtime_r(&seconds, &parts);
-    text_format(out, "%02d:%02d:%02d.%09" PRId64, parts.tm_hour, parts.tm_min, parts.tm_sec,
-                within_second);
-}
-
 static void add_thread(struct report *report, const struct event *event)
 {
     struct value id;
@@ -295,9 +285,9 @@ static void add_event(struct report *report, const struct slow_flow *slow, size_
     page_end_line(report->page);
 }
 
-static void add_slowest(struct report *report)
+static void add_slowest(struct report *report, struct flow_view view)
 {
-    for (size_t i = 0; i < report->results->slowest.count; i++) {
+    for (size_t i = 0; i < report->results->slowest.count && i < view.top; i++) {
         const struct slow_flow *slow = &report->results->slowest.items[i];
         page_end_line(report->page);
         page_ink(report->page, INK_STRONG);
@@ -305,7 +295,7 @@ static void add_slowest(struct report *report)
                     figures_format((double)slow->duration).string);
         page_ink(report->page, INK_PLAIN);
         text_add(report->out, ", from ");
-        add_time(report->out, slow->begin);
+        time_text_add(report->out, &(struct time_style){0}, slow->begin);
         if (slow->uncertain) {
             page_ink(report->page, INK_WARNING);
             text_add(report->out, " (uncertain: events were lost meanwhile)");
@@ -313,10 +303,12 @@ static void add_slowest(struct report *report)
         page_end_line(report->page);
         for (size_t stage = 0; stage < report->stage_count; stage++)
             add_event(report, slow, stage);
+        if (view.why)
+            why_text(report->page, report->results, slow);
     }
 }
 
-void flow_text(const struct page *page, const struct flow_results *results)
+void flow_text(const struct page *page, const struct flow_results *results, struct flow_view view)
 {
     struct report report = {
         .page = page,
@@ -324,7 +316,7 @@ void flow_text(const struct page *page, const struct flow_results *results)
         .results = results,
         .stages = results->definition->stages.items,
         .stage_count = results->definition->stages.count,
-        .arrow = page->unicode ? "\u2192" : "->",
+        .arrow = page_arrow(page),
     };
     lay_out(&report);
     add_title(&report);
@@ -335,7 +327,9 @@ void flow_text(const struct page *page, const struct flow_results *results)
         add_hops(&report, &results->figures);
         add_histogram(&report);
         add_groups(&report);
-        add_slowest(&report);
+        add_slowest(&report, view);
+        if (view.why)
+            causes_text(page, results);
     } else {
         explain_emptiness(&report);
     }

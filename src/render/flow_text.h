@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/flow.h"
+#include "render/flow_view.h"
 #include "render/page.h"
 
-void flow_text(const struct page *page, const struct flow_results *results);
+void flow_text(const struct page *page, const struct flow_results *results, struct flow_view view);

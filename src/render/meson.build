@@ -11,4 +11,7 @@ core_sources += files(
   'info_text.c',
   'page.c',
   'time_text.c',
+  'why_json.c',
+  'why_parts.c',
+  'why_text.c',
 )

@@ -12,6 +12,11 @@ struct page {
     bool unicode, color;
 };
 
+static inline const char *page_arrow(const struct page *page)
+{
+    return page->unicode ? "\u2192" : "->";
+}
+
 enum ink {
     INK_PLAIN,
     INK_STRONG,

@@ -40,3 +40,10 @@ char *time_text(char *out, struct time_style *style, int64_t ns)
     memcpy(out, style->prefix, sizeof(style->prefix));
     return digits_nine(out + style->length, (uint32_t)(ns - style->second * NS_PER_S));
 }
+
+void time_text_add(struct text *out, struct time_style *style, int64_t ns)
+{
+    char *room = text_room(out, TIME_TEXT_MAX);
+    if (room)
+        out->length += (size_t)(time_text(room, style, ns) - room);
+}

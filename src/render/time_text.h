@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/text.h"
+
 enum {
     TIME_TEXT_MAX = 80 /* room for any of these */
 };
@@ -22,3 +24,5 @@ struct time_style {
 /* These return the end of what they wrote, and add no NUL. */
 char *time_text(char *out, struct time_style *style, int64_t ns);
 char *time_text_seconds(char *out, int64_t ns); /* 1.500000000 */
+
+void time_text_add(struct text *out, struct time_style *style, int64_t ns);

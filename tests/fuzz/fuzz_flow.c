@@ -17,8 +17,9 @@ static void follow(struct flow *flow, const struct sample_trace *sample, bool un
                 "more chains stopped at a stage than reached it");
 
     struct text out = {0};
-    flow_text(&(struct page){&out, .unicode = unicode, .color = unicode}, results);
-    flow_json(&(struct json){.out = &out}, results);
+    struct flow_view view = {UINT64_MAX, .why = true, .charts = true};
+    flow_text(&(struct page){&out, .unicode = unicode, .color = unicode}, results, view);
+    flow_json(&(struct json){.out = &out}, results, view);
     require(!out.failed, "out of memory");
     text_free(&out);
 }
@@ -32,7 +33,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     /* The length chooses the options, so that every byte is free to be text. */
     struct flow_options options = {
-        {size % 2 ? FLOW_DEFAULT_SKEW : 0, size % 3 ? FLOW_DEFAULT_MAX_OPEN : 2}, 2, group_by};
+        {size % 2 ? FLOW_DEFAULT_SKEW : 0, size % 3 ? FLOW_DEFAULT_MAX_OPEN : 2},
+        2,
+        group_by,
+        .why = true,
+        .timeline = true};
     struct flow *flow;
     struct error error;
     int result = flow_create(&flow, source, &options, &error);
