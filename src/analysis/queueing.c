@@ -7,9 +7,15 @@ enum {
     MOST_TURNS = 48
 };
 
-struct busy_thread {
-    struct chain *current; /* whose turn it is; NULL before the first */
+struct work {
+    struct chain *chain; /* or NULL */
     size_t stage;
+};
+
+struct busy_thread {
+    /* An event may make several chains, and each asks whose turn it was before that event. */
+    struct work latest, current;
+    int64_t first_time; /* of the turn's first event */
     /* Each is at least as long as all that followed it, so the longest since any time is here. */
     ARRAY(struct turn *) turns;
     struct key_entry entry;
@@ -30,12 +36,27 @@ static struct turn *hold_turn(struct turn *turn)
 
 static void release_turn(struct queueing *queueing, struct turn *turn)
 {
-    while (turn && --turn->holders == 0) {
-        struct turn *origin = turn->origin;
-        event_release(turn_event(turn));
-        pool_give_back(&queueing->turns, turn, turn->grade);
-        turn = origin;
-    }
+    if (!turn || --turn->holders)
+        return;
+    release_turn(queueing, turn->origin);
+    release_turn(queueing, turn->rival);
+    event_release(turn_event(turn));
+    pool_give_back(&queueing->turns, turn, turn->grade);
+}
+
+/* The new turn has one holder, and holds no other. */
+static struct turn *make_turn(struct queueing *queueing, struct turn like,
+                              const struct event *event)
+{
+    struct turn *turn =
+        pool_take(&queueing->turns, sizeof(*turn) + event_copy_size(event), &like.grade);
+    if (!turn)
+        return NULL;
+    *turn = like;
+    turn->origin = turn->rival = NULL;
+    turn->holders = 1;
+    event_copy(turn_event(turn), event);
+    return turn;
 }
 
 /* Fills in the flow's beginning and main cause. An origin has no origin, so no list grows. */
@@ -62,25 +83,33 @@ static int64_t length_of(const struct turn *turn)
     return time_between(turn->start, turn->end);
 }
 
+static uint64_t stage_bit(size_t stage)
+{
+    return stage < 64 ? UINT64_C(1) << stage : 0;
+}
+
 static bool end_turn(struct queueing *queueing, struct busy_thread *thread)
 {
-    const struct event *event = chain_event(thread->current);
-    uint8_t grade;
     size_t count = thread->turns.count;
     if (!array_reserve(&thread->turns, count + 1))
         return false;
-    struct turn **turns = thread->turns.items;
-    struct turn *turn = pool_take(&queueing->turns, sizeof(*turn) + event_copy_size(event), &grade);
+    struct turn **turns = thread->turns.items, *before = count ? turns[count - 1] : NULL;
+    const struct event *event = chain_event(thread->current.chain);
+    struct turn *turn = make_turn(queueing,
+                                  (struct turn){.start = before ? before->end : INT64_MIN,
+                                                .end = event->time,
+                                                .stage = thread->current.stage},
+                                  event);
     if (!turn)
         return false;
-    *turn = (struct turn){.start = count ? turns[count - 1]->end : INT64_MIN,
-                          .end = event->time,
-                          .stage = thread->stage,
-                          .holders = 1,
-                          .grade = grade};
-    event_copy(turn_event(turn), event);
-    describe_flow(turn, thread->current);
+    describe_flow(turn, thread->current.chain);
 
+    if (before && queueing->staying_stages & stage_bit(before->stage) &&
+        time_between(turn->start, thread->first_time) > length_of(turn) / 2 &&
+        !(turn->rival = make_turn(queueing, *before, turn_event(before)))) {
+        release_turn(queueing, turn);
+        return false;
+    }
     while (count == MOST_TURNS || (count && length_of(turns[count - 1]) < length_of(turn)))
         release_turn(queueing, turns[--count]);
     turns[count] = turn;
@@ -132,7 +161,8 @@ static bool note_wait(struct queueing *queueing, const struct busy_thread *threa
 static void forget_thread(struct queueing *queueing, struct busy_thread *thread)
 {
     key_table_remove(&queueing->threads, &thread->entry);
-    flow_matcher_release(queueing->matcher, thread->current);
+    flow_matcher_release(queueing->matcher, thread->latest.chain);
+    flow_matcher_release(queueing->matcher, thread->current.chain);
     for (size_t i = 0; i < thread->turns.count; i++)
         release_turn(queueing, thread->turns.items[i]);
     free(thread->turns.items);
@@ -173,23 +203,28 @@ bool queueing_add(struct queueing *queueing, struct chain *chain, size_t stage)
     if (!thread)
         return false;
 
-    bool same_event =
-        thread->current && event_is_same(chain_event(chain), chain_event(thread->current));
+    const struct event *event = chain_event(chain);
     /* An event that waited out the skew comes after its thread's later ones, and its hop is 0. */
-    if (thread->current && chain_event(chain)->time < chain_event(thread->current)->time)
+    if (thread->latest.chain && event->time < chain_event(thread->latest.chain)->time)
         return true;
-    if (thread->current && !same_event && !continues(chain, thread->current) &&
-        !end_turn(queueing, thread))
-        return false;
-    if (chain->previous && !note_wait(queueing, thread, chain))
-        return false;
-    /* Stages are tried from the last, and the turn stays with the chain that had come furthest. */
-    if (!same_event) {
-        flow_matcher_release(queueing->matcher, thread->current);
-        thread->current = chain_hold(chain);
-        thread->stage = stage;
+    /* Stages are tried from the last, so an event's turn goes to the chain that came furthest. */
+    if (!thread->latest.chain || !event_is_same(event, chain_event(thread->latest.chain))) {
+        flow_matcher_release(queueing->matcher, thread->current.chain);
+        thread->current = thread->latest;
+        thread->latest = (struct work){chain_hold(chain), stage};
     }
-    return true;
+
+    struct work *current = &thread->current;
+    if (current->chain && chain->previous == current->chain) {
+        queueing->staying_stages |= stage_bit(current->stage);
+    } else if (current->chain && !continues(chain, current->chain)) {
+        if (!end_turn(queueing, thread))
+            return false;
+        flow_matcher_release(queueing->matcher, current->chain);
+        current->chain = NULL;
+        thread->first_time = event->time;
+    }
+    return !chain->previous || note_wait(queueing, thread, chain);
 }
 
 void queueing_drop_annex(struct queueing *queueing, void *annex)

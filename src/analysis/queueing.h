@@ -27,6 +27,11 @@ struct why_part {
  */
 struct turn {
     struct turn *origin; /* if `cause` is queued: the flow at the head of that queue */
+    /*
+     * The flow before, if most of this turn passed before its first event while that flow might
+     * still have gone on in this thread. No event tells which of the two took that time.
+     */
+    struct turn *rival;
     int64_t start, end;
     int64_t flow_begin;
     size_t stage;
@@ -55,6 +60,7 @@ struct queueing {
     struct key key;
     struct key_table threads;
     struct pool turns, waits;
+    uint64_t staying_stages; /* a bit for each that a chain has left within its thread's turn */
 };
 
 /* Give it every chain as it is made. False when memory is short. */

@@ -18,21 +18,23 @@ static void add_part(struct json *json, const struct flow_results *results,
     json_signed(json, "duration", part->duration);
 }
 
-static void add_flow_ahead(struct json *json, const struct flow_results *results,
+static void add_flow_ahead(struct json *json, const char *key, const struct flow_results *results,
                            const struct turn *turn)
 {
     size_t rank = turn_rank(results, turn);
-    json_begin_object(json, "ahead");
+    json_begin_object(json, key);
     json_signed(json, "begin", turn->flow_begin);
     json_value(json, "rank",
                &(struct value){rank ? VALUE_UNSIGNED : VALUE_ABSENT, {(int64_t)rank}});
     json_string(json, "label", results->definition->stages.items[turn->stage].label);
     event_json(json, "event", turn_event(turn));
+    if (turn->rival)
+        add_flow_ahead(json, "or_else", results, turn->rival);
     if (turn->cause.stage) {
         json_begin_object(json, "cause");
         add_part(json, results, &turn->cause);
         if (turn->origin)
-            add_flow_ahead(json, results, turn->origin);
+            add_flow_ahead(json, "ahead", results, turn->origin);
         json_end_object(json);
     } else {
         json_null(json, "cause");
@@ -56,7 +58,7 @@ void why_json(struct json *json, const struct flow_results *results, const struc
         if (part->state == WHY_QUEUED) {
             const struct hop_wait *wait = hop_wait_of(slow_flow_stage(results, slow, part->stage));
             json_signed(json, "held", wait->held);
-            add_flow_ahead(json, results, wait->ahead);
+            add_flow_ahead(json, "ahead", results, wait->ahead);
         }
         json_end_object(json);
     }

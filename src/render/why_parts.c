@@ -78,6 +78,10 @@ static void add_flow(struct text *out, const struct flow_results *results, const
 static void add_main_cause(struct text *out, const struct flow_results *results,
                            const struct turn *turn, const char *arrow)
 {
+    if (turn->rival) {
+        text_add(out, ", unless that was the rest of ");
+        add_flow(out, results, turn->rival);
+    }
     if (!turn->cause.stage)
         return;
     text_format(out, "; its own main cause: %s, %s in ", why_state_names[turn->cause.state],

@@ -7,7 +7,7 @@
 
 enum {
     HOP_COLUMN = 2 + 4 + 10 + 10,
-    MOST_DETAIL_LINES = 6,
+    MOST_DETAIL_LINES = 8,
     SHARE_BAR = 10,
     LEAST_PERCENT = 1 /* of its flow, for a part to get a line */
 };

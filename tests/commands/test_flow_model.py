@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 import pytest
 
-from flow_trace import chains, event, funnel
+from flow_trace import CLOCK_OFFSET, chains, event, funnel
 
 
 @dataclass
@@ -29,6 +29,7 @@ class Chain:
     events: list
     times: list
     continued: bool = False
+    queued: tuple = ()  # for each hop
 
 
 def latest(events, name):
@@ -43,6 +44,7 @@ class Model:
         self.reached, self.open, self.waiting = ([[] for _ in stages] for _ in range(3))
         self.fitted = [0] * len(stages)
         self.skewed = self.now = 0
+        self.in_chains = []
 
     def chain_key(self, index, chain):
         return [latest(chain.events, earlier) for _, earlier in self.stages[index].keys]
@@ -56,6 +58,11 @@ class Model:
     def extend(self, index, earlier, item, time):
         earlier.continued = True
         chain = Chain(earlier.events + [item], earlier.times + [time])
+        if earlier.events:
+            others = [other.time for other in self.in_chains if other.thread == item.thread
+                      and all(other is not own for own in chain.events)]
+            chain.queued = (*earlier.queued, max(0, max(others, default=0) - earlier.times[-1]))
+        self.in_chains.append(item)
         self.reached[index].append(chain)
         if index + 1 < len(self.stages) and None not in self.chain_key(index + 1, chain):
             self.keep(index + 1, chain)
@@ -136,3 +143,26 @@ def test_the_engine_agrees_with_the_model(follow, seed):
     assert funnel(report) == model.funnel(), definition
     assert report["skewed"] == model.skewed
     assert chains(report) == sorted(chain.times for chain in model.reached[-1])
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_queued_time_agrees_with_the_model(follow, seed):
+    chance = random.Random(seed)
+    events = random_events(chance)
+    stages = [random_stage(chance, index == 0) for index in range(chance.randint(2, 5))]
+    model = Model(stages, 0, 0, 1000)
+    for item in events:
+        model.offer(item)
+    definition = " -> ".join(f"{stage} as s{index}" for index, stage in enumerate(stages))
+    report = follow(events, definition, "--skew=0ns", "--why")
+
+    def total(flow, index, *states):
+        return sum(part["duration"] for part in flow["why"]
+                   if part["to"] == f"s{index}" and part["state"] in states)
+
+    hops = range(1, len(stages))
+    assert sorted((flow["begin"] - CLOCK_OFFSET, *(total(flow, i, "queued") for i in hops),
+                   *(total(flow, i, "queued", "unknown") for i in hops))
+                  for flow in report["top"]) == sorted(
+        (chain.times[0], *chain.queued, *(chain.times[i] - chain.times[i - 1] for i in hops))
+        for chain in model.reached[-1]), definition
