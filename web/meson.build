@@ -1,5 +1,25 @@
 page_parts = files(
   'page.html',
+  'page.css',
+  'views.css',
+  'main.js',
+  'parts/bars.js',
+  'parts/chart.js',
+  'parts/dom.js',
+  'parts/format.js',
+  'parts/log_scale.js',
+  'parts/report.js',
+  'parts/table.js',
+  'views/causes.js',
+  'views/curves.js',
+  'views/flow.js',
+  'views/flow_waterfall.js',
+  'views/funnel.js',
+  'views/groups.js',
+  'views/headline.js',
+  'views/hops.js',
+  'views/slowest.js',
+  'views/timeline.js',
 )
 
 uplot = meson.current_source_dir() / get_option('uplot')

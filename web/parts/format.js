@@ -1,0 +1,98 @@
+// Figures and values as text. It does not depend on the reader's locale or time zone, so that two
+// people who discuss one page see the same.
+
+/** @import { Fields, Integer } from "./report.js" */
+
+const SECOND = 1e9;
+const DAY = 86400 * SECOND;
+
+/** @type {[name: string, ns: number, from: number][]} */
+const DURATION_UNITS = [
+  ["y", 365.25 * DAY, 365.25 * DAY],
+  ["d", DAY, DAY],
+  ["s", SECOND, 0.9995 * SECOND],
+  ["ms", 1e6, 0.9995e6],
+  ["µs", 1e3, 0.9995e3],
+];
+
+/** @param {number} ns */
+function unitOf(ns) {
+  return DURATION_UNITS.find(([, , from]) => Math.abs(ns) >= from) ?? ["ns", 1, 0];
+}
+
+/**
+ * Three significant digits, as in the text reports.
+ * @param {Integer | null} duration
+ */
+export function formatDuration(duration) {
+  if (duration === null) return "–";
+  const [unit, scale] = unitOf(Number(duration));
+  const value = Number(duration) / scale;
+  const size = Math.abs(value);
+  return `${value.toFixed(scale === 1 || size >= 99.95 ? 0 : size < 9.995 ? 2 : 1)} ${unit}`;
+}
+
+/**
+ * For an axis, where a round number needs no "1.00".
+ * @param {number} ns
+ */
+export function formatTick(ns) {
+  const [unit, scale] = unitOf(ns);
+  return ns ? `${Number((ns / scale).toPrecision(scale > SECOND ? 3 : 6))} ${unit}` : "0";
+}
+
+/** @param {Integer} count */
+export function formatCount(count) {
+  return count.toLocaleString("en-US", { maximumFractionDigits: 1 });
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function formatCounted(count, noun) {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {number} share */
+export function formatShare(share) {
+  return Number.isFinite(share) ? `${(100 * share).toFixed(1)}%` : "–";
+}
+
+/**
+ * To the ns. A clock that seems to count from its machine's start is shown in seconds.
+ * @param {Integer} time
+ */
+export function formatTime(time) {
+  const ns = BigInt(time);
+  const size = ns < 0 ? -ns : ns;
+  const seconds = size / BigInt(SECOND);
+  const fraction = String(size % BigInt(SECOND)).padStart(9, "0");
+  if (ns < 1e17) return `${ns < 0 ? "-" : ""}${seconds}.${fraction} s`;
+  const whole = new Date(Number(seconds) * 1000).toISOString();
+  return `${whole.slice(0, 10)} ${whole.slice(11, 19)}.${fraction} UTC`;
+}
+
+/**
+ * @param {unknown} value
+ * @returns {string}
+ */
+export function formatValue(value) {
+  if (typeof value === "string") return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(formatValue).join(", ")}]`;
+  if (value && typeof value === "object") {
+    return `{${formatFields(/** @type {Fields} */ (value))}}`;
+  }
+  return String(value);
+}
+
+/** @param {Fields} fields */
+export function formatFields(fields) {
+  return Object.entries(fields)
+    .map(([name, value]) => `${name} = ${formatValue(value)}`).join(", ");
+}
+
+/** @param {{from: string, to: string}} hop */
+export function formatHop(hop) {
+  return `${hop.from} → ${hop.to}`;
+}

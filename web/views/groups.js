@@ -1,0 +1,57 @@
+// The figures for each value of --group-by.
+
+import { seriesInk, swatched } from "../parts/bars.js";
+import { panel } from "../parts/dom.js";
+import { formatCount, formatCounted, formatValue } from "../parts/format.js";
+import { figureColumns, table } from "../parts/table.js";
+import { curvesView } from "./curves.js";
+
+/** @import { Fields, Figures } from "../parts/report.js" */
+
+/**
+ * @typedef {object} Group
+ * @property {Fields} key
+ * @property {Figures} figures
+ * @property {(length: number) => Node} meanBar Draws the mean, at a length from 0 to 1.
+ */
+
+const GROUP_CURVES = 6;
+
+/**
+ * @param {Group[]} groups At least one.
+ * @param {string} title
+ * @param {string} barTitle
+ */
+export function groupsView(groups, title, barTitle) {
+  const sorted = [...groups].sort((a, b) => Number(b.figures.p99) - Number(a.figures.p99));
+  const longest = groups.reduce((most, group) => Math.max(most, Number(group.figures.mean)), 0);
+  const fields = Object.keys(groups[0].key).join(", ");
+  /** @param {Group} group */
+  const nameOf = (group) => Object.values(group.key).map(formatValue).join(", ");
+  const drawn = sorted.slice(0, GROUP_CURVES);
+  /** @param {Group} group */
+  const inkOf = (group) =>
+    (drawn.includes(group) ? seriesInk(drawn.indexOf(group)) : { color: "transparent", dash: [] });
+
+  return panel("groups", `${title} by ${fields}`,
+    `${formatCounted(groups.length, "group")}, the worst p99 first` +
+    `${drawn.length < groups.length ? `, with curves for ${drawn.length}` : ""}. ` +
+    "A heading sorts by its column.",
+    table([
+      { title: fields, kind: "name", cell: (group) => swatched(inkOf(group), nameOf(group)) },
+      {
+        title: "count",
+        kind: "number",
+        cell: (group) => formatCount(group.figures.count),
+        size: (group) => group.figures.count,
+      },
+      ...figureColumns((/** @type {Group} */ group) => group.figures),
+      {
+        title: barTitle,
+        kind: "graphic",
+        cell: (group) => group.meanBar(Number(group.figures.mean) / longest),
+      },
+    ], sorted, { first: 12, sortable: true }),
+    curvesView(drawn.map((group) =>
+      ({ name: nameOf(group), ink: inkOf(group), figures: group.figures }))));
+}
