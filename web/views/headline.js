@@ -14,7 +14,8 @@ export function headlineView(figures, counted) {
    * @param {string} name
    * @param {Node | string} value
    */
-  const tile = (name, value) => element("div", "", element("dt", "", name), element("dd", "", value));
+  const tile = (name, value) =>
+    element("div", "", element("dt", "", name), element("dd", "", value));
   return element("dl", "headline",
     tile(counted, formatCount(figures.count)),
     /** @type {const} */ (["p50", "p90", "p99", "p99.9", "max"]).map((name) =>
