@@ -1,11 +1,39 @@
 // The page of --html: it reads the report that is embedded in it, and shows its views.
 
 import { button, element, printable } from "./parts/dom.js";
+import { formatCounted } from "./parts/format.js";
 import { parseExactly } from "./parts/report.js";
 import { flowView } from "./views/flow.js";
+import { notesView } from "./views/headline.js";
 
 /** @import { Flow } from "./parts/report.js" */
-/** @typedef {{version: string, traces: string[], report: {flows: Flow[]}}} Embedded */
+
+/**
+ * @typedef {object} Embedded
+ * @property {string} version
+ * @property {string[]} traces
+ * @property {[name: string, value: string][]} options
+ * @property {number} damaged In how many places.
+ * @property {{flows: Flow[]}} report
+ */
+
+// These are shown elsewhere on the page, or do not bear on it.
+const PLAIN_OPTIONS = ["flow", "period", "json", "top", "why"];
+
+/**
+ * A filter or a time range changes what the figures mean.
+ * @param {Embedded["options"]} options
+ */
+function optionsView(options) {
+  return options.filter(([name]) => !PLAIN_OPTIONS.includes(name)).map(([name, value]) =>
+    element("code", "option", `--${name} ${/[^\w:.,+-]/.test(value) ? `'${value}'` : value}`));
+}
+
+/** @param {number} damaged */
+function damageView(damaged) {
+  return notesView(damaged ? [`The trace is damaged in ${formatCounted(damaged, "place")}, ` +
+    "so this report covers only what could be read."] : []);
+}
 
 /** @param {HTMLElement[]} headings */
 function contentsView(headings) {
@@ -30,8 +58,8 @@ function unfoldWhilePrinting() {
 }
 
 /** @param {Embedded} embedded */
-function showPage({ version, traces, report }) {
-  const main = element("main", "", report.flows.map(flowView));
+function showPage({ version, traces, options, damaged, report }) {
+  const main = element("main", "", damageView(damaged), report.flows.map(flowView));
   const headings = [...main.querySelectorAll("h2")];
   document.title = printable(
     `${headings.map((heading) => heading.textContent).join(", ")} – Eosin`);
@@ -39,6 +67,7 @@ function showPage({ version, traces, report }) {
     element("header", "",
       element("h1", "", "Eosin latency report"),
       element("p", "traces", traces.join(", ")),
+      optionsView(options),
       headings.length > 1 && contentsView(headings)),
     main,
     element("footer", "", `Made by Eosin ${version}. Charts by uPlot. `,

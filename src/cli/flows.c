@@ -242,7 +242,8 @@ static void render_document(struct flow_set *set, struct text *out, struct flow_
     json_end_line(&json);
 }
 
-static int report(struct flow_set *set, const struct arguments *arguments, struct error *error)
+static int report(struct flow_set *set, const struct arguments *arguments,
+                  const struct reading *reading, struct error *error)
 {
     const char *page = option_value(arguments, "html");
     struct text out = {0};
@@ -253,7 +254,7 @@ static int report(struct flow_set *set, const struct arguments *arguments, struc
     int result = output_flush(&out, error);
     if (result == 0 && page) {
         render_document(set, &out, set->page_view);
-        result = html_report_write(page, arguments->operands, &out, error);
+        result = html_report_write(page, reading, &out, error);
     }
     text_free(&out);
     return result;
@@ -270,7 +271,8 @@ static int run(const struct arguments *arguments)
 
     struct reading reading;
     bool failed = reading_open(&reading, arguments, &error) < 0 ||
-                  analyse(&set, &reading, &error) < 0 || report(&set, arguments, &error) < 0;
+                  analyse(&set, &reading, &error) < 0 ||
+                  report(&set, arguments, &reading, &error) < 0;
     free_set(&set);
     return reading_close(&reading, failed ? &error : NULL);
 }

@@ -47,16 +47,35 @@ static void add_embedded(struct text *page, const struct text *json)
     page->failed |= json->failed;
 }
 
-static void compose(struct text *page, char *const *traces, const struct text *report)
+static void add_reading(struct json *json, const struct reading *reading)
+{
+    const struct arguments *arguments = reading->arguments;
+    json_begin_array(json, "traces");
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        json_string(json, NULL, arguments->operands[i]);
+    json_end_array(json);
+
+    json_begin_array(json, "options");
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        const struct given_option *option = &arguments->options.items[i];
+        if (option->spec == html_options)
+            continue;
+        json_begin_array(json, NULL);
+        json_string(json, NULL, option->spec->name);
+        json_string(json, NULL, option->value);
+        json_end_array(json);
+    }
+    json_end_array(json);
+    json_unsigned(json, "damaged", reading->damage_count);
+}
+
+static void compose(struct text *page, const struct reading *reading, const struct text *report)
 {
     struct text data = {0};
     struct json json = {.out = &data};
     json_begin_object(&json, NULL);
     json_string(&json, "version", EOSIN_VERSION);
-    json_begin_array(&json, "traces");
-    for (; *traces; traces++)
-        json_string(&json, NULL, *traces);
-    json_end_array(&json);
+    add_reading(&json, reading);
     json_begin_value(&json, "report");
 
     text_add(page, html_page_head);
@@ -91,14 +110,14 @@ static bool replace_file(const char *path, const struct text *contents)
     return false;
 }
 
-int html_report_write(const char *path, char *const *traces, const struct text *report,
+int html_report_write(const char *path, const struct reading *reading, const struct text *report,
                       struct error *error)
 {
     if (html_report_check(path, error) < 0)
         return -1;
 
     struct text page = {0};
-    compose(&page, traces, report);
+    compose(&page, reading, report);
     int result = 0;
     if (page.failed)
         result = error_no_memory(error);

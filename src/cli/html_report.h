@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/reading.h"
 
 enum {
     HTML_DEFAULT_TOP = 10 /* how many of the slowest a page lists, unless the user says */
@@ -15,8 +15,9 @@ extern const struct option_spec html_options[];
 int html_report_check(const char *path, struct error *error);
 
 /*
- * Writes the page, or leaves what was at `path` as it was, and says where it is. `traces` ends with
- * NULL, as a command's operands do. `report` is one JSON object, with "flows" or "periods".
+ * Writes the page, or leaves what was at `path` as it was, and says where it is. `report` is one
+ * JSON object, with "flows" or "periods". The page also tells what was read, how, and of any
+ * damage.
  */
-int html_report_write(const char *path, char *const *traces, const struct text *report,
+int html_report_write(const char *path, const struct reading *reading, const struct text *report,
                       struct error *error);

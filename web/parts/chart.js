@@ -179,5 +179,7 @@ export function chart(spec) {
   }
   new ResizeObserver(refit).observe(area);
   readOut(spec.rest);
-  return element("div", "chart", area, place, element("div", "legend", keys));
+  const brief = spec.lines.every((line) => line.name.length < 16);
+  return element("div", "chart", area, place,
+    element("div", brief ? "legend brief" : "legend", keys));
 }

@@ -60,15 +60,21 @@ export function formatShare(share) {
 }
 
 /**
+ * From the clock's origin, as --begin and --end take it.
+ * @param {Integer} time
+ */
+export function formatSeconds(time) {
+  const digits = String(BigInt(time)).replace("-", "").padStart(10, "0");
+  return `${time < 0 ? "-" : ""}${digits.slice(0, -9)}.${digits.slice(-9)}`;
+}
+
+/**
  * To the ns. A clock that seems to count from its machine's start is shown in seconds.
  * @param {Integer} time
  */
 export function formatTime(time) {
-  const ns = BigInt(time);
-  const size = ns < 0 ? -ns : ns;
-  const seconds = size / BigInt(SECOND);
-  const fraction = String(size % BigInt(SECOND)).padStart(9, "0");
-  if (ns < 1e17) return `${ns < 0 ? "-" : ""}${seconds}.${fraction} s`;
+  if (time < 1e17) return `${formatSeconds(time)} s`;
+  const [seconds, fraction] = formatSeconds(time).split(".");
   const whole = new Date(Number(seconds) * 1000).toISOString();
   return `${whole.slice(0, 10)} ${whole.slice(11, 19)}.${fraction} UTC`;
 }

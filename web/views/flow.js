@@ -1,5 +1,6 @@
 // The whole report of one flow.
 
+import { swatched } from "../parts/bars.js";
 import { element, panel } from "../parts/dom.js";
 import { causesView, whyView } from "./causes.js";
 import { curvesView } from "./curves.js";
@@ -38,6 +39,7 @@ function measuredViews(flow) {
     ({ rank: index + 1, begin, duration, reveal: () => slowest.reveal(index + 1) }));
   const groups = flow.groups.map(({ key, total, hops }) =>
     ({ key, figures: total, meanBar: (/** @type {number} */ length) => hopStack(hops, length) }));
+  const hopKey = flowDistributions(flow).slice(1).map(({ ink, name }) => swatched(ink, name));
 
   return [
     headlineView(flow.total, "complete flows"),
@@ -48,7 +50,7 @@ function measuredViews(flow) {
         timelineView(flow.timeline, "flow", outliers))),
     hopsView(flow),
     element("div", "pair", funnelView(flow), causesView(flow)),
-    groups.length ? groupsView(groups, "Flows", "mean, by hop") : null,
+    groups.length ? groupsView(groups, "Flows", "mean, by hop", hopKey) : null,
     slowest.node,
   ];
 }

@@ -24,7 +24,7 @@ export function funnelView({ stages }) {
     ].filter((piece) => piece.to > piece.from));
   }
   return panel("funnel", "Funnel",
-    "Chains that reached each stage. The grey part stopped there. Unmatched events found no chain.",
+    "The grey part stopped at its stage. Unmatched events found no chain.",
     table([
       { title: "Stage", kind: "name", cell: (stage) => element("div", "", stage.label) },
       { title: "reached", kind: "number", cell: (stage) => countText(stage.reached) },

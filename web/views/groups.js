@@ -1,7 +1,7 @@
 // The figures for each value of --group-by.
 
-import { seriesInk, swatched } from "../parts/bars.js";
-import { panel } from "../parts/dom.js";
+import { seriesInk } from "../parts/bars.js";
+import { element, panel } from "../parts/dom.js";
 import { formatCount, formatCounted, formatValue } from "../parts/format.js";
 import { figureColumns, table } from "../parts/table.js";
 import { curvesView } from "./curves.js";
@@ -21,24 +21,22 @@ const GROUP_CURVES = 6;
  * @param {Group[]} groups At least one.
  * @param {string} title
  * @param {string} barTitle
+ * @param {Node[]} [barKey] What the colours of the bars mean.
  */
-export function groupsView(groups, title, barTitle) {
+export function groupsView(groups, title, barTitle, barKey) {
   const sorted = [...groups].sort((a, b) => Number(b.figures.p99) - Number(a.figures.p99));
   const longest = groups.reduce((most, group) => Math.max(most, Number(group.figures.mean)), 0);
   const fields = Object.keys(groups[0].key).join(", ");
   /** @param {Group} group */
   const nameOf = (group) => Object.values(group.key).map(formatValue).join(", ");
   const drawn = sorted.slice(0, GROUP_CURVES);
-  /** @param {Group} group */
-  const inkOf = (group) =>
-    (drawn.includes(group) ? seriesInk(drawn.indexOf(group)) : { color: "transparent", dash: [] });
 
   return panel("groups", `${title} by ${fields}`,
     `${formatCounted(groups.length, "group")}, the worst p99 first` +
     `${drawn.length < groups.length ? `, with curves for ${drawn.length}` : ""}. ` +
     "A heading sorts by its column.",
     table([
-      { title: fields, kind: "name", cell: (group) => swatched(inkOf(group), nameOf(group)) },
+      { title: fields, kind: "name", cell: (group) => element("div", "", nameOf(group)) },
       {
         title: "count",
         kind: "number",
@@ -52,6 +50,7 @@ export function groupsView(groups, title, barTitle) {
         cell: (group) => group.meanBar(Number(group.figures.mean) / longest),
       },
     ], sorted, { first: 12, sortable: true }),
-    curvesView(drawn.map((group) =>
-      ({ name: nameOf(group), ink: inkOf(group), figures: group.figures }))));
+    barKey && element("div", "bar-key", barKey),
+    curvesView(drawn.map((group, index) =>
+      ({ name: nameOf(group), ink: seriesInk(index), figures: group.figures }))));
 }

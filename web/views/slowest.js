@@ -1,7 +1,7 @@
 // The list of the slowest, each of which opens to show its waterfall.
 
 import { durationText, element, fillGradually, panel } from "../parts/dom.js";
-import { formatCount, formatTime } from "../parts/format.js";
+import { formatCount, formatSeconds, formatTime } from "../parts/format.js";
 
 /** @import { Child } from "../parts/dom.js" */
 /** @import { Integer } from "../parts/report.js" */
@@ -35,8 +35,8 @@ export function slowestView(top, { title, hint, strip, tag, body }) {
       element("div", "opened", body(slow, reveal),
         element("p", "hint exact", `${formatCount(slow.duration)} ns in all. `,
           "To see what else happened meanwhile: ",
-          element("code", "", `eosin print TRACE --begin ${slow.begin} `,
-            `--end ${BigInt(slow.begin) + BigInt(slow.duration)}`))));
+          element("code", "", `eosin print TRACE --begin ${formatSeconds(slow.begin)} `,
+            `--end ${formatSeconds(BigInt(slow.begin) + BigInt(slow.duration))}`))));
   }
 
   /** @param {number} rank */

@@ -13,7 +13,8 @@ const MOST_MARKS = 10;
 
 /** @param {Timeline} timeline */
 export function timelineHint(timeline) {
-  return `Slices of ${formatDuration(timeline.width)}, from ${formatTime(timeline.begin)}.`;
+  return `Slices of ${formatDuration(timeline.width)}, from ${formatTime(timeline.begin)}. ` +
+    "A ring opens one of the slowest.";
 }
 
 /**
@@ -41,7 +42,9 @@ export function timelineView({ begin, width, slices }, noun, outliers) {
     },
     lines: [
       { name: "max", ink: TOTAL_INK, durations: maxima, width: 0 },
-      { name: "p99", ink: seriesInk(3), durations: column(2), width: 1 },
+      // Of fewer than 100, p99 is the maximum.
+      ...(slices.some((slice) => slice && slice[0] >= 100)
+        ? [{ name: "p99", ink: seriesInk(3), durations: column(2), width: 1 }] : []),
       { name: "p50", ink: seriesInk(0), durations: column(1), width: 1.5 },
     ],
     marks: outliers.slice(0, MOST_MARKS).map(({ rank, duration, reveal, ...outlier }) => ({
