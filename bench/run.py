@@ -3,6 +3,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import flows
 import reading
 import recording
 from table import Row
@@ -11,7 +12,7 @@ from tracers import Eosin, Lttng
 
 def main(build: Path, names: list[str]) -> int:
     known = {benchmark.__name__: benchmark
-             for benchmark in (*recording.BENCHMARKS, *reading.BENCHMARKS)}
+             for benchmark in (*recording.BENCHMARKS, *reading.BENCHMARKS, *flows.BENCHMARKS)}
     for name in names:
         if name not in known:
             print(f"there is no benchmark \"{name}\"; they are {', '.join(known)}", file=sys.stderr)

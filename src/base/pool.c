@@ -21,7 +21,10 @@ static size_t size_of_grade(size_t grade)
     return (size_t)(STEPPED_GRADES * STEP) << (grade - STEPPED_GRADES);
 }
 
-/* Mapping a slab's pages all at once costs about half as much as a fault for each. */
+/*
+ * Mapping a slab's pages all at once costs about half as much as a fault for each. Huge pages are
+ * slower than that in a virtual machine that gives its free memory back to the host.
+ */
 static struct slab *add_slab(struct pool *pool, size_t least)
 {
     size_t size = pool->slabs.count < SMALL_SLABS ? SMALL_SLAB : LARGE_SLAB;
