@@ -41,11 +41,21 @@ static bool take_number(const char *string, int64_t *ns)
     return !*end;
 }
 
+/* strptime() takes the 31st of any month. */
+static bool day_exists(struct tm parts)
+{
+    int month = parts.tm_mon;
+    timegm(&parts);
+    return parts.tm_mon == month;
+}
+
 static bool take_calendar(const char *string, int64_t first, bool gmt, int64_t *ns)
 {
     time_t day = (time_t)(first / NS_PER_S);
     struct tm parts = {0};
     const char *at = strptime(string, "%Y-%m-%d", &parts);
+    if (at && !day_exists(parts))
+        return false;
     if (at)
         at += *at == ' ' || *at == 'T';
     else if (!(gmt ? gmtime_r(&day, &parts) : localtime_r(&day, &parts)))

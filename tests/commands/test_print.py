@@ -81,6 +81,7 @@ def test_packets_outside_the_range_are_not_decoded(eosin, tmp_path):
 
 @pytest.mark.parametrize("options, message", [
     (["--begin", "soon"], '--begin: "soon" is not a time'),
+    (["--end", "2027-02-31 10:00"], "is not a time"),
     (["--begin", "2s", "--end", "1s"], "later than"),
     (["-e", "app:tock"], "app:tick"),
     (["--filter", "m > 1"], '"n"'),
