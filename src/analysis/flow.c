@@ -14,6 +14,9 @@ struct flow {
     struct queueing queueing;
     struct cause_bands bands;
 
+    flow_taker *take;
+    void *context;
+
     uint64_t top;
     ARRAY(struct slow_flow) heap; /* the slowest so far, with the least slow of them first */
 
@@ -115,6 +118,9 @@ static int observe(void *context, struct chain *complete, struct error *error)
         (flow->why && !cause_bands_add(&flow->bands, complete, slow.duration)) ||
         (flow->timeline && !timeline_add(&results->timeline, slow.begin, slow.duration)))
         return error_no_memory(error);
+    if (flow->take &&
+        !flow->take(flow->context, complete, flow_matcher_counts(flow->matcher, 0)->reached))
+        return error_no_memory(error);
     return 0;
 }
 
@@ -139,6 +145,8 @@ static int prepare(struct flow *flow, const struct flow_options *options, struct
 {
     struct flow_results *results = &flow->results;
     size_t stage_count = flow->definition->stages.count;
+    flow->take = options->take;
+    flow->context = options->context;
     flow->top = options->top;
     flow->why = options->why;
     flow->timeline = options->timeline;

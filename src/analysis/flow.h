@@ -11,12 +11,17 @@
 #include "analysis/flow_matcher.h"
 #include "analysis/timeline.h"
 
+/* Sees a complete flow, and how many chains have begun so far. False when memory is short. */
+typedef bool flow_taker(void *context, const struct chain *complete, uint64_t started);
+
 struct flow_options {
     struct flow_limits limits;
     uint64_t top;         /* how many of the slowest flows to keep */
     const char *group_by; /* or NULL */
     bool why;             /* hops are split into their causes */
     bool timeline;
+    flow_taker *take; /* or NULL */
+    void *context;
 };
 
 struct slow_flow {
