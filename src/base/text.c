@@ -23,6 +23,20 @@ void text_add_hex(struct text *text, const void *bytes, size_t size)
         text_add_bytes(text, (char[]){digits[*byte / 16], digits[*byte % 16]}, 2);
 }
 
+void text_add_shell_word(struct text *text, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./+:";
+    if (*word && !word[strspn(word, plain)]) {
+        text_add(text, word);
+        return;
+    }
+    text_add_char(text, '\'');
+    for (; *word; word++)
+        text_add_bytes(text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    text_add_char(text, '\'');
+}
+
 void text_format(struct text *text, const char *format, ...)
 {
     for (size_t size = 128;;) {

@@ -48,6 +48,9 @@ static inline void text_add_char(struct text *text, char character)
 /* Two digits in lower case for each byte. */
 void text_add_hex(struct text *text, const void *bytes, size_t size);
 
+/* Quotes the word for a shell, if it needs that. */
+void text_add_shell_word(struct text *text, const char *word);
+
 void text_format(struct text *text, const char *format, ...) PRINTF_LIKE(2);
 
 /* Returns the contents with a NUL after them, valid until the next change. */

@@ -87,21 +87,6 @@ static void describe_losses(const struct record_result *result, struct text *tex
                        "use --blocking.");
 }
 
-/* Quotes the folder for a shell, if it needs that. */
-static void add_shell_word(struct text *text, const char *word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./+:";
-    if (!word[strspn(word, plain)]) {
-        text_add(text, word);
-        return;
-    }
-    text_add_char(text, '\'');
-    for (; *word; word++)
-        text_add_bytes(text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    text_add_char(text, '\'');
-}
-
 void record_summary_say(const struct record_result *result)
 {
     const struct session *session = result->session;
@@ -138,7 +123,7 @@ void record_summary_say(const struct record_result *result)
         text_format(&text, "\nthe trace is empty: %s.", reason);
     } else {
         text_format(&text, "\nnext: eosin %s ", session->config->flows.count ? "flows" : "info");
-        add_shell_word(&text, result->folder);
+        text_add_shell_word(&text, result->folder);
     }
     say("%s", text_string(&text));
     text_free(&text);

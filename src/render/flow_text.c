@@ -135,11 +135,7 @@ static void add_funnel(const struct report *report)
 static void add_note(void *context, const char *note)
 {
     const struct report *report = context;
-    page_end_line(report->page);
-    page_ink(report->page, INK_WARNING);
-    text_add(report->out, "  ! ");
-    page_add_wrapped(report->page, note, " ", 4, SIZE_MAX);
-    page_end_line(report->page);
+    page_add_note(report->page, note);
 }
 
 /* Says where an empty flow dries up, since that is where its definition is most likely wrong. */

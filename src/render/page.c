@@ -158,6 +158,15 @@ void page_add_wrapped(const struct page *page, const char *string, const char *s
     page_add(page, string, length, room);
 }
 
+void page_add_note(const struct page *page, const char *note)
+{
+    page_end_line(page);
+    page_ink(page, INK_WARNING);
+    text_add(page->out, "  ! ");
+    page_add_wrapped(page, note, " ", 4, SIZE_MAX);
+    page_end_line(page);
+}
+
 static size_t steps_for(double fraction, size_t steps)
 {
     return (size_t)lround(fmin(fmax(fraction, 0), 1) * (double)steps);

@@ -50,6 +50,9 @@ void page_add_cell(const struct page *page, const char *string, size_t columns);
 void page_add_wrapped(const struct page *page, const char *string, const char *separator,
                       size_t indent, size_t most_lines);
 
+/* Adds an empty line, then whole lines that begin with "!". */
+void page_add_note(const struct page *page, const char *note);
+
 /* Fills exactly `columns`, with a bar between two fractions of them. Only an empty one is unseen.
  */
 void page_add_bar(const struct page *page, double from, double to, size_t columns);
