@@ -21,6 +21,26 @@ bool figures_add(struct figures *figures, int64_t duration)
     return true;
 }
 
+bool figures_merge(struct figures *figures, const struct figures *other)
+{
+    if (!other->count)
+        return true;
+    if (!histogram_merge(&figures->histogram, &other->histogram))
+        return false;
+    if (!figures->count || other->min < figures->min)
+        figures->min = other->min;
+    if (!figures->count || other->max > figures->max)
+        figures->max = other->max;
+
+    double ours = (double)figures->count, theirs = (double)other->count;
+    double apart = figures->count ? figures_mean(other) - figures_mean(figures) : 0;
+    figures->squared_deviations +=
+        other->squared_deviations + apart * apart * ours * theirs / (ours + theirs);
+    figures->sum += other->sum;
+    figures->count += other->count;
+    return true;
+}
+
 void figures_free(struct figures *figures)
 {
     histogram_free(&figures->histogram);

@@ -12,6 +12,7 @@ struct figures {
 
 /* False when memory is short. */
 bool figures_add(struct figures *figures, int64_t duration);
+bool figures_merge(struct figures *figures, const struct figures *other);
 void figures_free(struct figures *figures);
 
 /* These two are NaN while there are too few durations. */

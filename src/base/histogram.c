@@ -49,6 +49,25 @@ bool histogram_add(struct histogram *histogram, int64_t value)
     return (histogram->pages || change_to_pages(histogram)) && count_value(histogram->pages, value);
 }
 
+bool histogram_merge(struct histogram *histogram, const struct histogram *other)
+{
+    for (size_t i = 0; i < other->values.count; i++)
+        if (!histogram_add(histogram, other->values.items[i]))
+            return false;
+    if (!other->pages)
+        return true;
+    if (!histogram->pages && !change_to_pages(histogram))
+        return false;
+    for (size_t i = 0; i < PAGES; i++) {
+        uint64_t **page = &histogram->pages[i];
+        if (other->pages[i] && !*page && !(*page = calloc(PAGE_COUNTERS, sizeof(**page))))
+            return false;
+        for (size_t j = 0; other->pages[i] && j < PAGE_COUNTERS; j++)
+            (*page)[j] += other->pages[i][j];
+    }
+    return true;
+}
+
 static int compare_values(const void *left, const void *right)
 {
     int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;

@@ -17,6 +17,7 @@ struct histogram {
 
 /* False when memory is short. */
 bool histogram_add(struct histogram *histogram, int64_t value);
+bool histogram_merge(struct histogram *histogram, const struct histogram *other);
 
 typedef void histogram_visitor(void *context, int64_t value, uint64_t count);
 
