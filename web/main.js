@@ -72,6 +72,7 @@ function showPage({ version, traces, options, damaged, report }) {
     main,
     element("footer", "", `Made by Eosin ${version}. Charts by uPlot. `,
       "Drag across a chart to zoom, and double-click to go back. ",
+      "A ring opens one of the slowest. ",
       "A legend's entry hides or shows its line. A duration's tooltip has it in ns."));
   unfoldWhilePrinting();
 }

@@ -181,5 +181,7 @@ export function chart(spec) {
   readOut(spec.rest);
   const brief = spec.lines.every((line) => line.name.length < 16);
   return element("div", "chart", area, place,
-    element("div", brief ? "legend brief" : "legend", keys));
+    element("div", brief ? "legend brief" : "legend",
+      keys.filter((_, index) => !spec.lines[index].hidden),
+      keys.filter((_, index) => spec.lines[index].hidden)));
 }

@@ -98,7 +98,17 @@ export function formatFields(fields) {
     .map(([name, value]) => `${name} = ${formatValue(value)}`).join(", ");
 }
 
+/**
+ * A long label loses its middle, since labels tend to differ at their ends.
+ * @param {string} label
+ */
+function formatLabel(label) {
+  const letters = [...label];
+  return letters.length <= 40 ? label
+    : [...letters.slice(0, 12), "…", ...letters.slice(-22)].join("");
+}
+
 /** @param {{from: string, to: string}} hop */
 export function formatHop(hop) {
-  return `${hop.from} → ${hop.to}`;
+  return `${formatLabel(hop.from)} → ${formatLabel(hop.to)}`;
 }

@@ -7,6 +7,8 @@ import { table } from "../parts/table.js";
 
 /** @import { Cause, Flow, WhyPart } from "../parts/report.js" */
 
+const WHY_AT_FIRST = 5;
+
 /** @type {Record<string, string>} */
 const STATE_MEANINGS = {
   queued: "The thread was at work on other flows",
@@ -60,5 +62,5 @@ export function whyView(why, reveal) {
     { title: "Why", kind: "name", cell: stateName },
     { title: "time", kind: "number", cell: (part) => durationText(part.duration) },
     { title: "", kind: "prose", cell: detail },
-  ], why, { first }));
+  ], why, { first: Math.min(first, WHY_AT_FIRST) }));
 }

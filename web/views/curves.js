@@ -27,7 +27,7 @@ export function curvesView(distributions) {
     Number(b.figures.p99) - Number(a.figures.p99)).slice(0, CURVES_AT_FIRST);
 
   const xs = rarities.map(Math.log10);
-  const end = Math.max(xs[xs.length - 1], 1);
+  const end = Math.max(xs[xs.length - 1], Math.log10(2));
   const nines = Array.from({ length: Math.floor(end) }, (_, index) => index + 1);
   return chart({
     label: "Duration at each percentile",
@@ -49,7 +49,7 @@ export function curvesView(distributions) {
     lines: drawn.map((distribution, index) => ({
       name: distribution.name,
       ink: distribution.ink,
-      durations: rarities.map((_, point) => curves[index][point]?.[1] ?? null),
+      durations: rarities.map((_, point) => curves[index][point]?.[1] ?? distribution.figures.max),
       width: distribution.main ? 3 : 1.5,
       hidden: !longest.includes(distribution),
     })),

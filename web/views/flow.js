@@ -14,6 +14,8 @@ import { timelineHint, timelineView } from "./timeline.js";
 
 /** @import { Flow } from "../parts/report.js" */
 
+const MOST_HOPS_IN_KEY = 8;
+
 /** @param {Flow} flow */
 function nothingCompleted(flow) {
   const stage = flow.stages.find(({ reached }) => !reached) ?? flow.stages[0];
@@ -39,11 +41,12 @@ function measuredViews(flow) {
     ({ rank: index + 1, begin, duration, reveal: () => slowest.reveal(index + 1) }));
   const groups = flow.groups.map(({ key, total, hops }) =>
     ({ key, figures: total, meanBar: (/** @type {number} */ length) => hopStack(hops, length) }));
-  const hopKey = flowDistributions(flow).slice(1).map(({ ink, name }) => swatched(ink, name));
+  const hopKey = flow.hops.length > MOST_HOPS_IN_KEY ? undefined
+    : flowDistributions(flow).slice(1).map(({ ink, name }) => swatched(ink, name));
 
   return [
     headlineView(flow.total, "complete flows"),
-    element("div", "pair",
+    flow.total.count > 1 && element("div", "pair",
       panel("curves", "Percentiles", "Each hop is ranked on its own, so the curves do not add up.",
         curvesView(flowDistributions(flow))),
       flow.timeline && panel("timeline", "Over time", timelineHint(flow.timeline),

@@ -38,12 +38,12 @@ export function hopsView(flow) {
   return panel("hops", "Hops", "A hop's share is its part of the time of all complete flows.",
     table([
       { title: "Hop", kind: "name", cell: (row) => swatched(row.ink, row.name) },
-      ...figureColumns((/** @type {Distribution} */ row) => row.figures),
       { title: "share", kind: "number", cell: (row) => formatShare(share(row)) },
       {
         title: "",
         kind: "graphic",
         cell: (row) => (row.main ? hopStack(flow.hops) : bar(share(row), row.ink)),
       },
+      ...figureColumns((/** @type {Distribution} */ row) => row.figures),
     ], hops, { footer: total }));
 }

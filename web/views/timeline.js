@@ -13,8 +13,7 @@ const MOST_MARKS = 10;
 
 /** @param {Timeline} timeline */
 export function timelineHint(timeline) {
-  return `Slices of ${formatDuration(timeline.width)}, from ${formatTime(timeline.begin)}. ` +
-    "A ring opens one of the slowest.";
+  return `Slices of ${formatDuration(timeline.width)}, from ${formatTime(timeline.begin)}.`;
 }
 
 /**
