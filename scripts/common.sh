@@ -41,12 +41,12 @@ need_from_pypi() {
         echo "$stamp" >"$folder/installed.txt"
 }
 
-# need_from_npm [--with-tools]: installs uPlot in web/node_modules, and the linters if asked,
+# need_from_npm uplot|eslint: installs what the page needs, or its linters too, in web/node_modules,
 # unless it has them already.
 need_from_npm() {
-    local stamp=web/node_modules/installed.txt wanted=web/node_modules/uplot which=--omit=dev
-    [ $# = 0 ] || wanted=web/node_modules/eslint which=--include=dev
-    [ ! -d $wanted ] || ! cmp -s web/package-lock.json $stamp || return 0
+    local stamp=web/node_modules/installed.txt which=--include=dev
+    [ "$1" != uplot ] || which=--omit=dev
+    [ ! -d "web/node_modules/$1" ] || ! cmp -s web/package-lock.json $stamp || return 0
 
     command -v npm >/dev/null || need npm ca-certificates || return
     echo "installing the packages of web/package.json" >&2
