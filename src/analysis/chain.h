@@ -24,6 +24,13 @@ static inline struct event *chain_event(const struct chain *chain)
     return (struct event *)((uint64_t *)(&chain->entry + 1) + chain->entry.word_count);
 }
 
+static inline const struct chain *chain_first(const struct chain *chain)
+{
+    while (chain->previous)
+        chain = chain->previous;
+    return chain;
+}
+
 /* Where chains live. A zeroed one is empty. */
 struct chain_store {
     struct pool pool;

@@ -71,10 +71,15 @@ static void seek_rank(void *context, int64_t value, uint64_t count)
     search->passed += count;
 }
 
+uint64_t figures_rank(uint64_t count, unsigned per_mille)
+{
+    uint64_t rank = count / 1000 * per_mille + (count % 1000 * per_mille + 999) / 1000;
+    return rank ? rank : 1;
+}
+
 int64_t figures_percentile(const struct figures *figures, unsigned per_mille)
 {
-    uint64_t count = figures->count;
-    uint64_t rank = count / 1000 * per_mille + (count % 1000 * per_mille + 999) / 1000;
+    uint64_t count = figures->count, rank = figures_rank(count, per_mille);
     struct rank_search search = {.rank = rank};
     histogram_visit(&figures->histogram, seek_rank, &search);
     if (rank <= 1 || search.found < figures->min)

@@ -19,8 +19,8 @@ void figures_free(struct figures *figures);
 double figures_mean(const struct figures *figures);
 double figures_stdev(const struct figures *figures);
 
-/*
- * The duration of rank ceil(count * per_mille / 1000), to within 0.1%, and exactly for the first
- * and last ranks. There must be one.
- */
+/* ceil(count * per_mille / 1000), and at least 1. */
+uint64_t figures_rank(uint64_t count, unsigned per_mille);
+
+/* The duration of that rank: to within 0.1%, and exactly at either end. There must be one. */
 int64_t figures_percentile(const struct figures *figures, unsigned per_mille);

@@ -142,6 +142,17 @@ void event_json_context(struct json *json, const char *key, const struct event *
     write_context(&(struct pen){json, event->class, event}, key);
 }
 
+void event_json_step(struct json *json, const char *label, int64_t time, const struct event *event)
+{
+    json_begin_object(json, NULL);
+    json_string(json, "label", label);
+    json_signed(json, "time", time);
+    json_string(json, "name", event->class->name);
+    event_json_fields(json, "fields", event);
+    event_json_context(json, "context", event);
+    json_end_object(json);
+}
+
 void event_json(struct json *json, const char *key, const struct event *event)
 {
     write_event(&(struct pen){json, event->class, event}, key);

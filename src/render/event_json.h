@@ -18,6 +18,9 @@ void event_json_context(struct json *json, const char *key, const struct event *
 /* Writes `{"time", "name", "fields", "context"}`. */
 void event_json(struct json *json, const char *key, const struct event *event);
 
+/* Writes an array's `{"label", "time", "name", "fields", "context"}`, for a step of a flow. */
+void event_json_step(struct json *json, const char *label, int64_t time, const struct event *event);
+
 /* A value that differs between the events of a class: a field, the time, or else a thread's fact.
  */
 struct json_hole {

@@ -78,14 +78,8 @@ static void add_slow_flow(struct json *json, const struct flow_results *results,
     json_begin_array(json, "events");
     for (size_t i = 0; i < results->definition->stages.count; i++) {
         const struct chain *chain = slow_flow_stage(results, slow, i);
-        const struct event *event = chain_event(chain);
-        json_begin_object(json, NULL);
-        json_string(json, "label", results->definition->stages.items[i].label);
-        json_signed(json, "time", chain->time);
-        json_string(json, "name", event->class->name);
-        event_json_fields(json, "fields", event);
-        event_json_context(json, "context", event);
-        json_end_object(json);
+        event_json_step(json, results->definition->stages.items[i].label, chain->time,
+                        chain_event(chain));
     }
     json_end_array(json);
     if (why)
