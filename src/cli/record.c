@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "buffer/stamps.h"
+#include "cli/check.h"
 #include "cli/flows.h"
 #include "cli/output.h"
 #include "cli/program.h"
@@ -152,7 +153,17 @@ static int report_flows(const struct recording *recording, struct json *json, st
                 : flows_print_stored(options->folder, stdout, error);
 }
 
-/* A flow that does not fit the trace is said, and does not change the exit status. */
+static int report_rules(const struct recording *recording, struct json *json, struct error *error)
+{
+    const struct record_options *options = &recording->options;
+    if (!options->rules.rules.count)
+        return 0;
+    if (!json && options->session.flows.count)
+        putchar('\n');
+    return check_report_recording(options->folder, &options->rules, json, error);
+}
+
+/* Neither a broken rule nor a name that does not fit the trace changes the exit status. */
 static void report(const struct recording *recording, uint64_t duration)
 {
     struct record_result result = {recording->collector, recording->session,
@@ -168,6 +179,8 @@ static void report(const struct recording *recording, uint64_t duration)
         record_summary_json(&result, &json);
     }
     if (report_flows(recording, recording->options.json ? &json : NULL, &error) < 0)
+        say_error(&error);
+    if (report_rules(recording, recording->options.json ? &json : NULL, &error) < 0)
         say_error(&error);
     if (recording->options.json) {
         json_end_object(&json);
@@ -229,7 +242,7 @@ static int run(const struct arguments *arguments)
     runtime_close(&recording.runtime);
     if (recording.program.signals >= 0)
         close(recording.program.signals);
-    arena_free(&recording.options.arena);
+    record_options_free(&recording.options);
     return status;
 }
 
@@ -244,7 +257,8 @@ const struct command record_command = {
         "the command did, or with 1 if the trace could not be written.",
     .examples = "eosin record -o trace -- ./server --port 8080\n"
                 "eosin record -p 4242 --duration 10s -e 'md:*' --filter 'qty > 100'\n"
-                "eosin record --flow 'md:packet -> md:order(seq)' -- ./trader",
+                "eosin record --flow 'md:packet -> md:order(seq)' -- ./trader\n"
+                "eosin record -o trace --rules latency.rules -- ./load-test",
     .options = {record_option_specs},
     .runs_program = true,
     .run = run,

@@ -10,6 +10,7 @@
 #include "buffer/pool.h"
 #include "cli/flows.h"
 #include "cli/output.h"
+#include "cli/rule_options.h"
 
 const struct option_spec record_option_specs[] = {
     {"output", 'o', "DIR", "where the trace goes (default: eosin-DATE-TIME); never overwrites"},
@@ -28,8 +29,10 @@ const struct option_spec record_option_specs[] = {
      "make a program wait when its buffer is full, rather than drop and count"},
     {"flow", 0, "DEFINITION",
      "store a flow in the trace, and report it at the end; may be repeated"},
+    {"rules", 0, "FILE", "the same for a file's flows and rules, which \"eosin check\" describes"},
+    {"rule", 0, "RULE", "the same for one rule, as in 'slow: order > 500us'"},
     {"trace-format", 0, "FORMAT", "ctf1 (CTF 1.8, the default, which more tools read) or ctf2"},
-    {"json", 0, NULL, "give the summary and the flows as JSON, on standard output"},
+    {"json", 0, NULL, "give the summary, flows and rules as JSON, on standard output"},
     {0},
 };
 
@@ -121,6 +124,38 @@ static int read_format(struct session_config *session, const struct arguments *a
                        given);
 }
 
+/* With no rule to tell them apart, flows need no names of their own. */
+static int read_flows(struct record_options *options, const struct arguments *arguments,
+                      struct error *error)
+{
+    const char *flow;
+    for (size_t position = 0; (flow = option_next(arguments, "flow", &position));) {
+        if (flows_check_syntax(flow, error) < 0)
+            return -1;
+        if (!arena_push(&options->arena, &options->session.flows, flow))
+            return error_no_memory(error);
+    }
+    return 0;
+}
+
+static int read_rules(struct record_options *options, const struct arguments *arguments,
+                      struct error *error)
+{
+    struct rule_set *set = &options->rules;
+    if (rule_options_read(set, arguments, error) < 0 || rule_set_resolve(set, error) < 0)
+        return -1;
+    if (!set->flows.count && !set->rules.count)
+        return error_usage(error, "%s has no flow or rule; \"eosin check --help\" has examples",
+                           option_value(arguments, "rules"));
+    for (size_t i = 0; i < set->flows.count; i++)
+        if (!arena_push(&options->arena, &options->session.flows, set->flows.items[i]->source))
+            return error_no_memory(error);
+    for (size_t i = 0; i < set->rules.count; i++)
+        if (!arena_push(&options->arena, &options->session.rules, set->rules.items[i].source))
+            return error_no_memory(error);
+    return 0;
+}
+
 static int read_session(struct record_options *options, const struct arguments *arguments,
                         struct error *error)
 {
@@ -132,14 +167,9 @@ static int read_session(struct record_options *options, const struct arguments *
     if (option_next(arguments, "filter", &position))
         return error_usage(error, "--filter is given twice; join the conditions with && or ||");
 
-    const char *flow;
-    for (position = 0; (flow = option_next(arguments, "flow", &position));) {
-        if (flows_check_syntax(flow, error) < 0)
-            return -1;
-        if (!arena_push(&options->arena, &session->flows, flow))
-            return error_no_memory(error);
-    }
-    if (read_list(options, arguments, "event", &session->events, error) < 0 ||
+    bool has_rules = option_given(arguments, "rules") || option_given(arguments, "rule");
+    if ((has_rules ? read_rules : read_flows)(options, arguments, error) < 0 ||
+        read_list(options, arguments, "event", &session->events, error) < 0 ||
         read_list(options, arguments, "exclude", &session->exclusions, error) < 0 ||
         read_list(options, arguments, "context", &session->contexts, error) < 0 ||
         read_format(session, arguments, error) < 0)
@@ -208,4 +238,10 @@ int record_options_read(struct record_options *options, const struct arguments *
     if (!options->folder)
         options->folder = default_folder(&options->arena);
     return options->folder ? 0 : error_no_memory(error);
+}
+
+void record_options_free(struct record_options *options)
+{
+    rule_set_free(&options->rules);
+    arena_free(&options->arena);
 }

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "analysis/rule_set.h"
 #include "base/arena.h"
 #include "cli/arguments.h"
 #include "collector/session.h"
@@ -17,9 +18,11 @@ struct record_options {
     int64_t duration;   /* 0 for no limit */
     uint32_t pool_size; /* 0 for the programs' own */
     bool json;
-    struct arena arena; /* holds the lists */
+    struct rule_set rules; /* resolved; empty without --rules or --rule */
+    struct arena arena;    /* holds the lists */
 };
 
-/* Free the arena afterwards, even if this fails. */
+/* Free them afterwards, even if this fails. */
 int record_options_read(struct record_options *options, const struct arguments *arguments,
                         struct error *error);
+void record_options_free(struct record_options *options);

@@ -122,7 +122,8 @@ void record_summary_say(const struct record_result *result)
     if (reason && !counts->replayed) {
         text_format(&text, "\nthe trace is empty: %s.", reason);
     } else {
-        text_format(&text, "\nnext: eosin %s ", session->config->flows.count ? "flows" : "info");
+        const char *next = session->config->flows.count ? "flows" : "info";
+        text_format(&text, "\nnext: eosin %s ", session->config->rules.count ? "check" : next);
         text_add_shell_word(&text, result->folder);
     }
     say("%s", text_string(&text));

@@ -44,6 +44,16 @@ static int build_selection(struct session *session, struct error *error)
     return 0;
 }
 
+static void store_list(struct schema *schema, const char *prefix, const char *const *items,
+                       size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char name[40];
+        snprintf(name, sizeof(name), "%s%zu", prefix, i);
+        schema_set_env_string(schema, name, items[i]);
+    }
+}
+
 static int configure(struct session *session, struct selection *counters, struct error *error)
 {
     const struct session_config *config = session->config;
@@ -58,11 +68,8 @@ static int configure(struct session *session, struct selection *counters, struct
                         session->writer.contexts.count);
     if (!schema || schema_failed(schema))
         return error_no_memory(error);
-    for (size_t i = 0; i < config->flows.count; i++) {
-        char name[40];
-        snprintf(name, sizeof(name), ENV_FLOW_PREFIX "%zu", i);
-        schema_set_env_string(schema, name, config->flows.items[i]);
-    }
+    store_list(schema, ENV_FLOW_PREFIX, config->flows.items, config->flows.count);
+    store_list(schema, ENV_RULE_PREFIX, config->rules.items, config->rules.count);
     /* A program drops an event before the filter has seen it. */
     if (config->filter)
         schema_set_env_integer(schema, ENV_LOSS_IS_UPPER_BOUND, 1);

@@ -13,6 +13,7 @@ struct session_config {
     ARRAY(const char *) exclusions;
     ARRAY(const char *) contexts;
     ARRAY(const char *) flows; /* definitions to store in the trace */
+    ARRAY(const char *) rules; /* likewise */
     const char *filter;        /* or NULL */
     uint8_t most_severe, least_severe;
     bool blocking;

@@ -4,3 +4,4 @@
 #define ENV_FORMAT "eosin_format" /* from 1; packets then have the trailer of trailer.h */
 #define ENV_LOSS_IS_UPPER_BOUND "eosin_loss_is_upper_bound"
 #define ENV_FLOW_PREFIX "eosin_flow_" /* followed by 0, 1 and so on: a stored flow's definition */
+#define ENV_RULE_PREFIX "eosin_rule_" /* likewise: a stored rule, as NAME: CONDITION */
