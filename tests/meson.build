@@ -19,3 +19,5 @@ test('collector', executable('test_collector', 'unit/test_collector.c',
   c_args: '-DPUPPET="@0@"'.format(puppet.full_path()), dependencies: [core, cmocka]))
 test('protocol', executable('test_protocol', 'unit/test_protocol.c',
   link_with: tracer_objects, dependencies: [core, cmocka, threads]))
+test('rules', executable('test_rules', 'unit/test_rules.c',
+  link_with: fuzz_support, dependencies: [core, cmocka]))

@@ -42,6 +42,8 @@ WORDS = {
     "buffer": "eosin_text( eosin_enum( static_cast< -> :: a:n _length struct",
 }
 WORDS["flow"] += " " + WORDS["expression"]
+WORDS["rules"] = WORDS["flow"] + """ flow rule : # \xff\xfe \xfe\xff \ufeff < ≤ ≥ over unfinished
+    after silent for .count .min .mean .stdev .p50 .p99.9 .max 0ns"""
 WORDS["decoder"] = WORDS["tsdl"] + " \0FILE \xc1\x1f\xfc\xc1 EOSN"
 
 
@@ -94,6 +96,19 @@ def flow():
     return [text.encode() for text in (
         "a:x -> a:y(id) -> b:z(id) within 5us", "f = a:*[qty > 1] as in -> b:z fifo\0in.sym,side",
         'a:x at qty -> "a:y"(id = head.n, vtid) once at big as out\0px', "* -> *(sym)\0$ctx.vtid")]
+
+
+def rules():
+    text = """flow f = a:x -> a:y(id)  # the first
+    -> b:z(id)\r
+flow g = a:* at qty -> b:z fifo
+rule slow: f > 1us
+rule tail: "g".p99 <= 2us over 3us
+rule many: g.count >= 2
+rule stuck: g unfinished after 700ns
+rule such: a:*[sym == "E#*"]
+rule quiet: b:z silent for 1us"""
+    return [text.encode(), text.encode("utf-16"), b"rule r: a:x"]
 
 
 HEADER, LOSSES, GROUPS, DESCRIPTIONS, FACTS, POOL, _, COLLECT, DIE, TRUNCATE = range(10)
