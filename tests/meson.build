@@ -3,6 +3,7 @@ cmocka = dependency('cmocka')
 unit_tests = [
   'base',
   'charts',
+  'change',
   'ctf',
   'digits',
   'expression',

@@ -1,6 +1,10 @@
 core_sources += files(
+  'blocks.c',
   'causes.c',
   'chain.c',
+  'change.c',
+  'comparison.c',
+  'distribution.c',
   'figures.c',
   'flow.c',
   'flow_check.c',
@@ -18,8 +22,10 @@ core_sources += files(
   'rule_set.c',
   'rule_watch.c',
   'rule_windows.c',
+  'student.c',
   'summary.c',
   'summary_threads.c',
   'thread.c',
+  'threshold.c',
   'timeline.c',
 )

@@ -6,12 +6,12 @@
 #include "cli/command.h"
 #include "cli/output.h"
 
-extern const struct command check_command, export_command, flows_command, info_command,
-    print_command, record_command;
+extern const struct command diff_command, check_command, export_command, flows_command,
+    info_command, print_command, record_command;
 
 static const struct command *const commands[] = {
-    &record_command, &info_command,   &print_command, &flows_command,
-    &check_command,  &export_command, NULL,
+    &record_command, &info_command,  &print_command,  &flows_command,
+    &diff_command,   &check_command, &export_command, NULL,
 };
 
 static const struct command *find_command(const char *name)

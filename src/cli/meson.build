@@ -1,6 +1,7 @@
 eosin = executable('eosin',
   'arguments.c',
   'check.c',
+  'diff.c',
   'export.c',
   'export_target.c',
   'flow_options.c',

@@ -1,5 +1,8 @@
 core_sources += files(
   'chart_json.c',
+  'comparison_json.c',
+  'comparison_text.c',
+  'comparison_words.c',
   'event_json.c',
   'event_line.c',
   'event_text.c',
