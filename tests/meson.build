@@ -2,8 +2,8 @@ cmocka = dependency('cmocka')
 
 unit_tests = [
   'base',
-  'charts',
   'change',
+  'charts',
   'ctf',
   'digits',
   'expression',
