@@ -13,6 +13,7 @@ core_sources += files(
   'info_json.c',
   'info_text.c',
   'page.c',
+  'proposals_view.c',
   'rule_json.c',
   'rule_junit.c',
   'rule_text.c',
