@@ -7,6 +7,7 @@
 #include "cli/flow_options.h"
 #include "cli/html_report.h"
 #include "cli/output.h"
+#include "cli/propose.h"
 #include "cli/reading.h"
 #include "render/flow_json.h"
 #include "render/flow_text.h"
@@ -201,21 +202,8 @@ static int read_options(struct flow_set *set, const struct arguments *arguments,
     return result;
 }
 
-static int no_flow_given(struct error *error)
-{
-    return error_usage(
-        error, "no flow was given, and the trace has none stored. Describe one, as in\n"
-               "  --flow 'app:request -> app:parsed(id) -> app:reply(id)'\n"
-               "where each event follows the one before it that has the same id.\n"
-               "\"eosin info\" lists a trace's events; \"eosin flows --help\" has the grammar.");
-}
-
 static int analyse(struct flow_set *set, struct reading *reading, struct error *error)
 {
-    if (!set->flows.count && add_stored_flows(set, reading->cursor, error) < 0)
-        return -1;
-    if (!set->flows.count)
-        return no_flow_given(error);
     if (drop_misnamed(set, reading->cursor, error) < 0)
         return -1;
 
@@ -260,6 +248,17 @@ static int report(struct flow_set *set, const struct arguments *arguments,
     return result;
 }
 
+static int follow_or_propose(struct flow_set *set, const struct arguments *arguments,
+                             struct reading *reading, struct error *error)
+{
+    bool proposes = option_given(arguments, "propose");
+    if (!proposes && !set->flows.count && add_stored_flows(set, reading->cursor, error) < 0)
+        return -1;
+    if (proposes || !set->flows.count)
+        return propose_flows(reading, arguments, set->options.limits, error);
+    return analyse(set, reading, error) < 0 ? -1 : report(set, arguments, reading, error);
+}
+
 static int run(const struct arguments *arguments)
 {
     struct flow_set set = empty_set(option_given(arguments, "json"));
@@ -271,8 +270,7 @@ static int run(const struct arguments *arguments)
 
     struct reading reading;
     bool failed = reading_open(&reading, arguments, &error) < 0 ||
-                  analyse(&set, &reading, &error) < 0 ||
-                  report(&set, arguments, &reading, &error) < 0;
+                  follow_or_propose(&set, arguments, &reading, &error) < 0;
     free_set(&set);
     return reading_close(&reading, failed ? &error : NULL);
 }
@@ -284,6 +282,7 @@ static const struct option_spec report_options[] = {
      "list the N slowest flows event by event (default 3; in JSON none, without --why)"},
     {"why", 0, NULL,
      "split the slowest flows' hops by cause, and name the flows that they queued behind"},
+    {"propose", 0, NULL, "propose flows, as is done when none is given or stored"},
     {"json", 0, NULL, "write JSON, with times in ns"},
     {NULL},
 };
@@ -295,6 +294,7 @@ const struct command flows_command = {
     .about =
         "Follows each piece of work through a chain of events, across threads and processes.\n"
         "Reports how many got how far, the latency of every hop, and the slowest flows.\n"
+        "With no flow given or stored, it proposes some from the values that events share.\n"
         "\n"
         "  [NAME =] STAGE -> STAGE [-> STAGE]... [within DURATION]\n"
         "\n"

@@ -122,7 +122,7 @@ def test_stored_flows_serve_when_none_is_given(eosin, made_trace):
 
 
 @pytest.mark.parametrize("arguments, fragments", [
-    ([], ["--flow 'app:request ->"]),
+    (["--propose", "--flow", TRADE], ["only one of them"]),
     (["--flow=md:packet"], ["another stage"]),
     (["--flow=md:packet ->"], ["expected the name of an event"]),
     (["--flow=md:packet => md:order"], ['expected "->"', "\n" + " " * 17 + "^"]),
