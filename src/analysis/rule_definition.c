@@ -6,14 +6,15 @@
 
 #include "base/units.h"
 
-/* The longer spelling first. The last four are what a document makes of <= and >=. */
+/* The longer spelling first. Those after the first four come from documents and input methods. */
 static const struct comparison {
     const char *symbol;
     bool below, or_equal;
 } comparisons[] = {
     {"<=", true, true},     {">=", false, true},     {"<", true},
     {">", false},           {"\u2264", true, true},  {"\u2265", false, true},
-    {"\u2a7d", true, true}, {"\u2a7e", false, true},
+    {"\u2a7d", true, true}, {"\u2a7e", false, true}, {"\uff1c", true},
+    {"\uff1e", false},
 };
 
 struct parser {
@@ -35,9 +36,14 @@ static bool at_comparison(struct scanner ahead)
     return take_comparison(&ahead) != NULL;
 }
 
+static bool take_colon(struct scanner *scanner)
+{
+    return scanner_take(scanner, ":") || scanner_take(scanner, "\uff1a");
+}
+
 static bool at_colon(struct scanner ahead)
 {
-    return scanner_take(&ahead, ":");
+    return take_colon(&ahead);
 }
 
 /* A word as in a flow, which without quotes also ends where `ends` says, as in `slow:trade>1ms`. */
@@ -165,21 +171,26 @@ static int read_figure(struct parser *parser, struct span span)
     return result;
 }
 
-/* Both a flow's name and a figure's may hold dots, so the longest name that is known wins. */
+/*
+ * Returns the part of FLOW or FLOW.FIGURE that is the flow's name. Both may hold dots, so the
+ * longest name that is known wins, and failing any the shortest.
+ */
+static struct span flow_part(struct parser *parser, struct span subject)
+{
+    struct span name = subject;
+    for (size_t at = subject.end; at-- > subject.begin && !find_flow(parser, name);)
+        if (parser->scanner.source[at] == '.')
+            name.end = at;
+    return name;
+}
+
 static int read_flow_and_figure(struct parser *parser, struct span subject)
 {
-    const char *source = parser->scanner.source;
-    if (find_flow(parser, subject))
-        return 0;
-    size_t first_dot = subject.end;
-    for (size_t at = subject.end; at-- > subject.begin;) {
-        if (source[at] != '.')
-            continue;
-        if (find_flow(parser, span_between(subject.begin, at)))
-            return read_figure(parser, span_between(at + 1, subject.end));
-        first_dot = at;
-    }
-    return unknown_flow(parser, span_between(subject.begin, first_dot));
+    struct span name = flow_part(parser, subject);
+    if (!find_flow(parser, name))
+        return unknown_flow(parser, name);
+    return name.end < subject.end ? read_figure(parser, span_between(name.end + 1, subject.end))
+                                  : 0;
 }
 
 static int scan_count(struct scanner *scanner, int64_t *limit)
@@ -243,6 +254,10 @@ static int scan_unfinished(struct parser *parser, struct span subject)
 
 static int expected_verb(struct scanner *scanner)
 {
+    struct scanner ahead = *scanner;
+    struct span word;
+    if (scanner_take_name(&ahead, &word) && at_comparison(ahead))
+        return scanner_fail(scanner, word, "a figure is joined to its flow by a dot: FLOW.p99");
     return expected_keyword(scanner,
                             "<, <=, >, >=, \"unfinished after\", \"silent for\" or [a condition]",
                             (const char *const[]){"unfinished", "silent", NULL});
@@ -256,6 +271,11 @@ static int scan_event_rule(struct parser *parser, struct span subject)
     rule->event_span = subject;
     if (!(rule->event = scanner_copy(scanner, subject)))
         return -1;
+    /* Without this, md:*[size > 9] would be a rule named "md" about every event. */
+    if (scanner->source[subject.begin - 1] == ':' && !strchr(rule->event, ':'))
+        return scanner_fail(scanner, span_between(0, subject.end),
+                            "this reads as one event's name; write the rule's name, a colon and a "
+                            "blank before it");
     if (scanner_take(scanner, "[")) {
         if (expression_scan(&rule->filter, scanner) < 0)
             return -1;
@@ -270,7 +290,7 @@ static int scan_event_rule(struct parser *parser, struct span subject)
     }
     if (rule->filter && *scanner_rest(scanner))
         return scan_keyword(scanner, "silent", "\"silent for\" or nothing more");
-    if (!rule->filter && (*scanner_rest(scanner) || find_flow(parser, subject)))
+    if (!rule->filter && (*scanner_rest(scanner) || find_flow(parser, flow_part(parser, subject))))
         return expected_verb(scanner);
     return 0;
 }
@@ -305,7 +325,7 @@ static int scan_rule(struct parser *parser)
     struct span name;
     if (scan_word_until(scanner, at_colon, "the rule's name", &name) < 0)
         return -1;
-    if (!scanner_take(scanner, ":")) {
+    if (!take_colon(scanner)) {
         (void)scanner_expected(scanner, "\":\" after the rule's name");
         return error_append(scanner->error,
                             "\na rule is written NAME: CONDITION, as in slow: order > 500us");

@@ -60,10 +60,13 @@ static int decode(struct text *out, const char *name, const char *bytes, size_t 
     } else {
         text_add_bytes(out, bytes, size);
     }
-    if (left || strlen(text_string(out)) < out->length)
-        return error_usage(error, "%s is not text in UTF-8 or UTF-16; save it as plain UTF-8",
-                           name);
-    return 0;
+    size_t good = strlen(text_string(out));
+    if (!left && good == out->length)
+        return 0;
+    (void)error_usage(error, "%s; save the file as plain text in UTF-8",
+                      good < out->length ? "there is a NUL here" : "this is not valid UTF-16");
+    error->position = good;
+    return rule_origin_blame((struct rule_origin){name, 1}, out->data, error);
 }
 
 /* Ends the line before its comment, and before any blanks at its end. */

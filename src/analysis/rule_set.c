@@ -127,6 +127,9 @@ int rule_set_check_rule(const struct rule_set *set, size_t rule, const struct cl
     struct class_list own = {0};
     int result = class_list_add_matching(&own, classes, definition->event, entry->source,
                                          definition->event_span, error);
+    if (result < 0 && flow_named(set, definition->event) < set->flows.count)
+        error_add_after(error, "\n\"%s\" is a flow, but this kind of rule is about an event.",
+                        definition->event);
     if (result == 0 && definition->filter)
         result = expression_check(definition->filter, definition->event, &own, error);
     free(own.items);
