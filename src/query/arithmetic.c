@@ -8,6 +8,7 @@
 
 #include "query/expression.h"
 #include "query/instruction.h"
+#include "query/shell_pattern.h"
 
 #define TWO_TO_THE_64 18446744073709551616.0
 
@@ -236,6 +237,8 @@ struct value operate_on_two(enum operation operation, const struct value *left,
         operation = EQUAL;
     if (operation >= LESS && operation <= UNEQUAL)
         return compare(operation, left, right);
+    if (operation == SHELL_MATCH)
+        return from_truth(shell_pattern_matches(right, left));
     if (operation <= SUBTRACT)
         return calculate(operation, left, right);
     return combine_bits(operation, left, right);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/glob.h"
 
@@ -38,6 +39,8 @@ int class_list_add_matching(struct class_list *list, const struct class_list *al
 
 static unsigned scopes_of(const struct reference *reference)
 {
+    if (reference->scope == REFERENCE_SCOPED)
+        return reference->scopes;
     return reference->scope == REFERENCE_CONTEXT ? IN_CONTEXTS : IN_USUAL_SCOPES;
 }
 
@@ -64,11 +67,42 @@ bool reference_bind(struct field *field, const struct reference *reference,
     return bind_part(field, reference, reference->path.count, class);
 }
 
-static bool field_serves(const struct field *field, enum reference_use use)
+static bool reads_as_label(const struct field *field, const struct reference *reference)
+{
+    return reference->scope == REFERENCE_SCOPED && field->type->kind == TYPE_INTEGER &&
+           field->type->labels.count;
+}
+
+void bound_value_bind(struct bound_value *bound, const struct reference *reference,
+                      const struct event_class *class)
+{
+    *bound = (struct bound_value){0};
+    if (reference->scope == REFERENCE_EVENT_NAME)
+        bound->form = BOUND_EVENT_NAME;
+    else if (reference_bind(&bound->field, reference, class) &&
+             reads_as_label(&bound->field, reference))
+        bound->form = BOUND_LABEL;
+}
+
+void bound_value_read_text(const struct bound_value *bound, const struct event *event,
+                           struct value *value)
+{
+    const char *text = event->class->name;
+    if (bound->form == BOUND_LABEL) {
+        field_read(&bound->field, event, value);
+        text = field_label(&bound->field, value);
+    }
+    if (text)
+        *value = (struct value){VALUE_STRING, .string = {text, strlen(text)}};
+}
+
+static bool field_serves(const struct field *field, const struct reference *reference,
+                         enum reference_use use)
 {
     if (field->kind == VALUE_ABSENT)
         return field->type->kind == TYPE_VARIANT || field->type->kind == TYPE_OPTIONAL;
-    return use == USED_AS_EITHER || (use == USED_AS_STRING) == (field->kind == VALUE_STRING);
+    bool is_string = field->kind == VALUE_STRING || reads_as_label(field, reference);
+    return use == USED_AS_EITHER || (use == USED_AS_STRING) == is_string;
 }
 
 bool reference_serves(const struct reference *reference, enum reference_use use,
@@ -76,7 +110,7 @@ bool reference_serves(const struct reference *reference, enum reference_use use,
 {
     struct field field;
     for (size_t i = 0; i < classes->count; i++)
-        if (reference_bind(&field, reference, classes->items[i]) && field_serves(&field, use))
+        if (reference_bind(&field, reference, classes->items[i]) && field_serves(&field, reference, use))
             return true;
     return false;
 }

@@ -25,6 +25,31 @@ int class_list_add_matching(struct class_list *list, const struct class_list *al
 bool reference_bind(struct field *field, const struct reference *reference,
                     const struct event_class *class);
 
+/* A reference of the periods' dialect, ready for the events of one class. It needs no freeing. */
+struct bound_value {
+    enum {
+        BOUND_FIELD,
+        BOUND_LABEL,
+        BOUND_EVENT_NAME
+    } form;
+    struct field field;
+};
+
+void bound_value_bind(struct bound_value *bound, const struct reference *reference,
+                      const struct event_class *class);
+void bound_value_read_text(const struct bound_value *bound, const struct event *event,
+                           struct value *value);
+
+/* As field_read(), but an enumeration's value that has a label is that label. */
+static inline void bound_value_read(const struct bound_value *bound, const struct event *event,
+                                    struct value *value)
+{
+    if (bound->form == BOUND_FIELD)
+        field_read(&bound->field, event, value);
+    else
+        bound_value_read_text(bound, event, value);
+}
+
 /* Tells whether some class has the field, with values that serve `use`. */
 bool reference_serves(const struct reference *reference, enum reference_use use,
                       const struct class_list *classes);

@@ -11,13 +11,21 @@ static struct value match(const char *pattern, const struct value *subject)
     return (struct value){.kind = VALUE_UNSIGNED, .unsigned_integer = matches};
 }
 
-bool expression_holds(const struct expression *expression, reference_fetcher *fetch, void *context)
+/* A test with no answer is false, or true if it is "!="; other operations pass the absence on. */
+static void settle_absence(enum operation operation, struct value *result)
+{
+    if (operation == TRUTH || operation >= LESS)
+        *result = (struct value){.kind = VALUE_UNSIGNED, .unsigned_integer = operation == UNEQUAL};
+}
+
+bool instructions_hold(const struct expression *expression, size_t begin, size_t end,
+                       reference_fetcher *fetch, void *context)
 {
     /* The compiler has checked the depth. The first place stands for the empty stack. */
     struct value stack[1 + EXPRESSION_STACK], *top = stack;
     *top = (struct value){.kind = VALUE_UNSIGNED};
 
-    for (size_t next = 0; next < expression->program.count;) {
+    for (size_t next = begin; next < end;) {
         const struct instruction *instruction = &expression->program.items[next++];
         enum operation operation = instruction->operation;
         if (operation == PUSH_CONSTANT) {
@@ -38,8 +46,16 @@ bool expression_holds(const struct expression *expression, reference_fetcher *fe
         } else {
             top--;
         }
-        if (top->kind == VALUE_ABSENT)
-            return false;
+        if (top->kind == VALUE_ABSENT) {
+            if (expression->dialect == DIALECT_FILTER)
+                return false;
+            settle_absence(operation, top);
+        }
     }
     return top->unsigned_integer;
+}
+
+bool expression_holds(const struct expression *expression, reference_fetcher *fetch, void *context)
+{
+    return instructions_hold(expression, 0, expression->program.count, fetch, context);
 }

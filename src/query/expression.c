@@ -3,11 +3,13 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "query/instruction.h"
 
 enum {
-    DEEPEST_NESTING = 100
+    DEEPEST_NESTING = 100,
+    TEST_PRECEDENCE = 3 /* that of == */
 };
 
 struct compiler {
@@ -49,7 +51,14 @@ static const struct binary_operator binary_operators[] = {
     {"/", DIVIDE, 10},        {"%", REMAINDER, 10},
 };
 
+static const struct binary_operator shell_match = {"=*", SHELL_MATCH, TEST_PRECEDENCE};
+
 static int compile_binary(struct compiler *compiler, int least_precedence, struct operand *left);
+
+static bool is_for_periods(const struct compiler *compiler)
+{
+    return compiler->expression->dialect == DIALECT_PERIOD;
+}
 
 static int too_deep(struct scanner *scanner)
 {
@@ -116,11 +125,14 @@ static int compile_number(struct compiler *compiler, struct operand *operand)
     const char *digits = scanner_rest(scanner);
     char *end, *real_end;
     double real = strtod(digits, &real_end);
+    /* lttng-analyses has no octal numbers, and none that are too large. */
+    int base = is_for_periods(compiler) && strncasecmp(digits, "0x", 2) != 0 ? 10 : 0;
     errno = 0;
-    struct value number = {.kind = VALUE_UNSIGNED, .unsigned_integer = strtoull(digits, &end, 0)};
+    struct value number = {VALUE_UNSIGNED, .unsigned_integer = strtoull(digits, &end, base)};
 
     operand->type = OPERAND_NUMBER;
-    if (end < real_end && strcspn(end, ".eEpP") < (size_t)(real_end - end)) {
+    if ((base && errno == ERANGE) ||
+        (end < real_end && strcspn(end, ".eEpP") < (size_t)(real_end - end))) {
         number = (struct value){.kind = VALUE_REAL, .real = real};
         operand->type = OPERAND_REAL;
         end = real_end + (*real_end == 'f' || *real_end == 'F');
@@ -137,10 +149,10 @@ static int compile_number(struct compiler *compiler, struct operand *operand)
     return emit(compiler, (struct instruction){.operation = PUSH_CONSTANT, .constant = number});
 }
 
-static char escaped_character(char letter)
+static char escaped_character(const struct compiler *compiler, char letter)
 {
-    static const char letters[] = "nrt", meanings[] = "\n\r\t";
-    const char *found = strchr(letters, letter);
+    static const char letters[] = "fnrt", meanings[] = "\f\n\r\t";
+    const char *found = strchr(letters + !is_for_periods(compiler), letter);
     return found ? meanings[found - letters] : letter;
 }
 
@@ -162,14 +174,15 @@ static int compile_string(struct compiler *compiler, struct operand *operand)
         char character = compiler->scanner->source[at];
         if (character == '\\') {
             *pattern++ = character;
-            character = escaped_character(compiler->scanner->source[++at]);
+            character = escaped_character(compiler, compiler->scanner->source[++at]);
         }
         text[room + length++] = *pattern++ = character;
     }
     operand->type = OPERAND_STRING;
     operand->index = compiler->expression->program.count;
     struct value string = {.kind = VALUE_STRING, .string = {text + room, length}};
-    return emit(compiler, (struct instruction){PUSH_CONSTANT, .constant = string, .text = text});
+    return emit(compiler, (struct instruction){PUSH_CONSTANT, .constant = string, .text = text,
+                                               .span = inside});
 }
 
 static int compile_field(struct compiler *compiler, struct operand *operand)
@@ -179,9 +192,11 @@ static int compile_field(struct compiler *compiler, struct operand *operand)
     operand->index = expression->references.count;
     if (!array_push(&expression->references, (struct reference){0}))
         return error_no_memory(compiler->scanner->error);
-    if (reference_scan(&expression->references.items[operand->index], compiler->scanner) < 0)
+    struct reference *reference = &expression->references.items[operand->index];
+    if ((is_for_periods(compiler) ? reference_scan_period(reference, compiler->scanner)
+                                  : reference_scan(reference, compiler->scanner)) < 0)
         return -1;
-    compiler->scanner->at = expression->references.items[operand->index].span.end;
+    compiler->scanner->at = reference->span.end;
     return emit(compiler, (struct instruction){PUSH_REFERENCE, .target = operand->index});
 }
 
@@ -215,7 +230,12 @@ static int compile_unary(struct compiler *compiler, struct operand *operand)
 
     if (++compiler->nesting > DEEPEST_NESTING)
         return too_deep(scanner);
-    if (symbol) {
+    if (first == '!' && is_for_periods(compiler)) {
+        scanner->at++;
+        if (compile_binary(compiler, TEST_PRECEDENCE, operand) < 0 ||
+            need_truth(compiler, operand) < 0 || emit_operation(compiler, NOT) < 0)
+            return -1;
+    } else if (symbol) {
         enum operation operation = operations[symbol - symbols];
         scanner->at++;
         if (compile_unary(compiler, operand) < 0 || need_number(compiler, operand, operation) < 0 ||
@@ -235,7 +255,7 @@ static int compile_unary(struct compiler *compiler, struct operand *operand)
 
 static bool is_pattern(const struct compiler *compiler, const struct operand *operand)
 {
-    return operand->type == OPERAND_STRING &&
+    return operand->type == OPERAND_STRING && !is_for_periods(compiler) &&
            strchr(compiler->expression->program.items[operand->index].text, '*');
 }
 
@@ -255,6 +275,9 @@ static int compile_comparison(struct compiler *compiler, enum operation operatio
 {
     bool strings = left->type == OPERAND_STRING || right->type == OPERAND_STRING;
     bool numbers = left->type > OPERAND_STRING || right->type > OPERAND_STRING;
+    if (numbers && operation == SHELL_MATCH)
+        return scanner_fail(compiler->scanner, (left->type > OPERAND_STRING ? left : right)->span,
+                            "=* compares a string with a pattern, as in $evt.sym =* \"A*\"");
     if (numbers &&
         (need_number(compiler, left, operation) < 0 || need_number(compiler, right, operation) < 0))
         return -1;
@@ -310,8 +333,12 @@ static int compile_operator(struct compiler *compiler, const struct binary_opera
     return emit_operation(compiler, operation);
 }
 
-static const struct binary_operator *take_operator(struct scanner *scanner, int least_precedence)
+static const struct binary_operator *take_operator(struct compiler *compiler, int least_precedence)
 {
+    struct scanner *scanner = compiler->scanner;
+    if (is_for_periods(compiler) && shell_match.precedence >= least_precedence &&
+        scanner_take(scanner, shell_match.symbol))
+        return &shell_match;
     const char *rest = scanner_rest(scanner);
     if (strncmp(rest, "->", 2) == 0)
         return NULL;
@@ -331,7 +358,7 @@ static int compile_binary(struct compiler *compiler, int least_precedence, struc
     if (compile_unary(compiler, left) < 0)
         return -1;
     for (const struct binary_operator *binary;
-         (binary = take_operator(scanner, least_precedence));) {
+         (binary = take_operator(compiler, least_precedence));) {
         if (compile_operator(compiler, binary, left) < 0)
             return -1;
         left->span.end = scanner->at;
@@ -342,13 +369,14 @@ static int compile_binary(struct compiler *compiler, int least_precedence, struc
     return 0;
 }
 
-int expression_scan(struct expression **out, struct scanner *scanner)
+int expression_scan_dialect(struct expression **out, enum dialect dialect, struct scanner *scanner)
 {
     struct expression *expression = calloc(1, sizeof(*expression));
     if (!expression || !(expression->source = strdup(scanner->source))) {
         free(expression);
         return error_no_memory(scanner->error);
     }
+    expression->dialect = dialect;
     struct compiler compiler = {.scanner = scanner, .expression = expression};
     struct operand result;
     if (compile_binary(&compiler, 0, &result) < 0 || need_truth(&compiler, &result) < 0) {
@@ -357,6 +385,11 @@ int expression_scan(struct expression **out, struct scanner *scanner)
     }
     *out = expression;
     return 0;
+}
+
+int expression_scan(struct expression **out, struct scanner *scanner)
+{
+    return expression_scan_dialect(out, DIALECT_FILTER, scanner);
 }
 
 int expression_parse(struct expression **out, const char *source, struct error *error)

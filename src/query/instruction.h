@@ -1,7 +1,7 @@
 /* What an expression is compiled to: a program for a stack of values. Private to this folder. */
 #pragma once
 
-#include "base/value.h"
+#include "query/expression.h"
 
 enum {
     EXPRESSION_STACK = 64
@@ -39,6 +39,7 @@ enum operation {
     EQUAL,
     UNEQUAL,
     SAME_BITS,
+    SHELL_MATCH,
 };
 
 struct instruction {
@@ -46,7 +47,12 @@ struct instruction {
     size_t target;         /* an instruction, or a reference */
     struct value constant; /* a string's bytes are `text` */
     char *text;            /* owned; for MATCH, the pattern */
+    struct span span;      /* of a string */
 };
+
+/* As expression_holds(), for instructions that leave one truth value. */
+bool instructions_hold(const struct expression *expression, size_t begin, size_t end,
+                       reference_fetcher *fetch, void *context);
 
 /* Both are absent where the operation has no meaning. */
 struct value operate_on_one(enum operation operation, const struct value *operand);

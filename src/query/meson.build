@@ -7,5 +7,7 @@ core_sources += files(
   'field_reader.c',
   'reference.c',
   'scanner.c',
+  'shell_pattern.c',
   'suggestion.c',
+  'terms.c',
 )
