@@ -173,7 +173,8 @@ int period_keep_value(struct period *period, const struct reference *reference,
     while (slot->index < fields->count &&
            !reference_same_field(fields->items[slot->index], reference))
         slot->index++;
-    return slot->index < fields->count || array_push(fields, reference) ? 0 : error_no_memory(error);
+    return slot->index < fields->count || array_push(fields, reference) ? 0
+                                                                        : error_no_memory(error);
 }
 
 /* `kept` are the events that are past by the time that the condition is tried. */
@@ -214,8 +215,10 @@ int period_set_arrange(struct period_set *set, struct error *error)
     for (size_t i = 0; i < set->periods.count; i++) {
         struct period *period = periods[i];
         if (measure_depth(period, error) < 0 ||
-            assign_slots(set, period, period->begin, OF_PARENT_EVENT, &period->begin_slots, error) < 0 ||
-            assign_slots(set, period, period->end, OF_PARENT_EVENT | OF_BEGIN_EVENT, &period->end_slots, error) < 0)
+            assign_slots(set, period, period->begin, OF_PARENT_EVENT, &period->begin_slots, error) <
+                0 ||
+            assign_slots(set, period, period->end, OF_PARENT_EVENT | OF_BEGIN_EVENT,
+                         &period->end_slots, error) < 0)
             return blame(period, error);
     }
     if (!number_children(set, NULL, 0))

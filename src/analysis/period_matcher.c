@@ -81,9 +81,8 @@ static int plan_step(struct period_matcher *matcher, const struct event_class *c
     return result;
 }
 
-__attribute__((noinline)) static int plan_class(struct period_matcher *matcher,
-                                                const struct event_class *class,
-                                                struct error *error)
+__attribute__((noinline)) static int
+plan_class(struct period_matcher *matcher, const struct event_class *class, struct error *error)
 {
     if (!array_reserve(&matcher->by_class, class->index + 1))
         return error_no_memory(error);
@@ -95,7 +94,8 @@ __attribute__((noinline)) static int plan_class(struct period_matcher *matcher,
         deepest = periods[i]->depth > deepest ? periods[i]->depth : deepest;
     for (size_t depth = deepest + 1; depth--;)
         for (size_t i = 0; i < count; i++)
-            if (periods[i]->depth == depth && plan_step(matcher, class, periods[i], false, error) < 0)
+            if (periods[i]->depth == depth &&
+                plan_step(matcher, class, periods[i], false, error) < 0)
                 return -1;
     for (size_t i = 0; i < count; i++)
         if (plan_step(matcher, class, periods[i], true, error) < 0)
@@ -154,8 +154,8 @@ static void abandon(struct period_matcher *matcher, struct instance *instance, b
 }
 
 /* Reads what the step keeps into the scratch values. Returns the room that a copy needs. */
-static size_t read_kept(struct period_matcher *matcher, const struct period_step *step, size_t count,
-                        const struct event *event)
+static size_t read_kept(struct period_matcher *matcher, const struct period_step *step,
+                        size_t count, const struct event *event)
 {
     size_t size = count * sizeof(struct value);
     for (size_t i = 0; i < count; i++) {
@@ -185,7 +185,8 @@ static bool open_instance(struct period_matcher *matcher, const struct period_st
     instance->grade = grade;
     instance->number = matcher->next_number++;
     instance->begin = event->time;
-    values_copy(instance->begin_values, matcher->values.items, count, (char *)(instance->tallies + tallies));
+    values_copy(instance->begin_values, matcher->values.items, count,
+                (char *)(instance->tallies + tallies));
 
     instance->older = open->newest;
     *(open->newest ? &open->newest->newer : &open->oldest) = instance;
@@ -206,7 +207,8 @@ static int close_instance(struct period_matcher *matcher, const struct period_st
         size_t size = read_kept(matcher, step, count, event);
         if (!(instance->end_values = pool_take(&matcher->pool, size, &instance->end_grade)))
             return error_no_memory(error);
-        values_copy(instance->end_values, matcher->values.items, count, (char *)(instance->end_values + count));
+        values_copy(instance->end_values, matcher->values.items, count,
+                    (char *)(instance->end_values + count));
     }
     instance->end = event->time;
     withdraw(matcher, instance, false);
@@ -276,7 +278,7 @@ static int take_step(struct period_matcher *matcher, const struct period_step *s
         if (!step->opens && close_instance(matcher, step, event, found, error) < 0)
             return -1;
     }
-    return 0;
+    return !step->opens && matcher->found.count;
 }
 
 int period_matcher_offer(struct period_matcher *matcher, const struct event *event,
@@ -287,10 +289,10 @@ int period_matcher_offer(struct period_matcher *matcher, const struct event *eve
         plan_class(matcher, event->class, error) < 0)
         return -1;
     const struct class_steps *planned = &matcher->by_class.items[index];
-    for (size_t i = 0; i < planned->steps.count; i++)
-        if (take_step(matcher, &planned->steps.items[i], event, error) < 0)
-            return -1;
-    return 0;
+    int result = 0;
+    for (size_t i = 0; result >= 0 && i < planned->steps.count; i++)
+        result |= take_step(matcher, &planned->steps.items[i], event, error);
+    return result;
 }
 
 int period_matcher_create(struct period_matcher **out, const struct period_set *set,
@@ -300,7 +302,8 @@ int period_matcher_create(struct period_matcher **out, const struct period_set *
     struct period_matcher *matcher = calloc(1, sizeof(*matcher));
     if (!matcher)
         return error_no_memory(error);
-    *matcher = (struct period_matcher){.set = set, .max_open = max_open, .observe = observe, .context = context};
+    *matcher = (struct period_matcher){
+        .set = set, .max_open = max_open, .observe = observe, .context = context};
 
     bool made = (matcher->by_period = calloc(set->periods.count + 1, sizeof(*matcher->by_period)));
     for (size_t i = 0; made && i < set->periods.count; i++)
@@ -352,11 +355,6 @@ struct instance *period_matcher_oldest(const struct period_matcher *matcher,
                                        const struct period *period)
 {
     return matcher->by_period[period->index].oldest;
-}
-
-uint64_t period_matcher_next_number(const struct period_matcher *matcher)
-{
-    return matcher->next_number;
 }
 
 uint64_t period_matcher_held(const struct period_matcher *matcher)

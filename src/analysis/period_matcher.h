@@ -33,7 +33,7 @@ int period_matcher_create(struct period_matcher **out, const struct period_set *
                           struct error *error);
 void period_matcher_free(struct period_matcher *matcher);
 
-/* Events must come in order of time. */
+/* Events must come in order of time. Returns 1 if it closed any instance, 0 if not, or -1. */
 int period_matcher_offer(struct period_matcher *matcher, const struct event *event,
                          struct error *error);
 
@@ -43,9 +43,6 @@ const struct period_counts *period_matcher_counts(const struct period_matcher *m
 /* Returns the period's oldest open instance, from which `newer` leads to the rest; or NULL. */
 struct instance *period_matcher_oldest(const struct period_matcher *matcher,
                                        const struct period *period);
-
-/* The number that the next instance will have. */
-uint64_t period_matcher_next_number(const struct period_matcher *matcher);
 
 /* How many complete instances are held in all, and a way to let go of those that one holds. */
 uint64_t period_matcher_held(const struct period_matcher *matcher);

@@ -37,7 +37,8 @@ static bool place_term(struct period_step *step, const struct term *term, unsign
 
 static bool bind_fields(struct period_step *step, const struct event_class *class)
 {
-    const struct slot_list *kept = step->opens ? &step->period->begin_fields : &step->period->end_fields;
+    const struct slot_list *kept =
+        step->opens ? &step->period->begin_fields : &step->period->end_fields;
     step->fields = calloc(step->condition->references.count + 1, sizeof(*step->fields));
     step->kept = calloc(kept->count + 1, sizeof(*step->kept));
     if (!step->fields || !step->kept)

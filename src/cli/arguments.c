@@ -7,6 +7,31 @@
 #include "base/nearest.h"
 #include "base/units.h"
 
+/* Replaces the beginning of a name by the whole, if the command allows that. */
+static int complete_name(const struct command *command, char *name, size_t size,
+                         struct error *error)
+{
+    const char *first = NULL, *second = NULL;
+    for (const char *const *whole = command->shortened; *name && whole && *whole; whole++) {
+        if (strcmp(*whole, name) == 0)
+            return 0;
+        if (strncmp(*whole, name, strlen(name)) == 0)
+            *(first ? &second : &first) = *whole;
+    }
+    if (second)
+        return error_usage(error, "--%s could be --%s or --%s; write more of it", name, first,
+                           second);
+    if (first)
+        snprintf(name, size, "%s", first);
+    return 0;
+}
+
+static bool asks_for_help(const struct command *command, const char *word)
+{
+    size_t compared = command->shortened ? strlen(word) : sizeof("--help");
+    return strncmp(word, "--help", compared) == 0 || strcmp(word, "-h") == 0;
+}
+
 /* Finds the option that `word` names, and the value that is attached to it, if any. */
 static int find_option(const struct command *command, const char *word, struct given_option *found,
                        struct error *error)
@@ -16,6 +41,8 @@ static int find_option(const struct command *command, const char *word, struct g
     int length = (int)strcspn(start, "=");
     char name[64];
     snprintf(name, sizeof(name), "%.*s", length, start);
+    if (is_long && complete_name(command, name, sizeof(name), error) < 0)
+        return -1;
 
     struct nearest nearest = {.wanted = name};
     for (size_t i = 0; i < COMMAND_OPTION_TABLES && command->options[i]; i++) {
@@ -74,7 +101,7 @@ int arguments_parse(struct arguments *arguments, const struct command *command, 
             options_ended |= command->runs_program;
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
-        } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        } else if (asks_for_help(command, word)) {
             arguments->wants_help = true;
         } else if (take_option(arguments, command, &words, error) < 0) {
             return -1;

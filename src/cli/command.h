@@ -25,6 +25,8 @@ struct command {
     const char *about;    /* paragraphs, already wrapped */
     const char *examples; /* one a line */
     const struct option_spec *options[COMMAND_OPTION_TABLES];
+    /* Options that any unambiguous beginning may stand for. It ends with NULL, or is NULL. */
+    const char *const *shortened;
     bool runs_program;                             /* the first operand ends the options */
     int (*run)(const struct arguments *arguments); /* returns the exit status */
 };

@@ -7,10 +7,10 @@
 #include "cli/output.h"
 
 extern const struct command diff_command, check_command, export_command, flows_command,
-    info_command, print_command, record_command;
+    info_command, periods_command, print_command, record_command;
 
 static const struct command *const commands[] = {
-    &record_command, &info_command,  &print_command,  &flows_command,
+    &record_command, &info_command,  &print_command,  &flows_command, &periods_command,
     &diff_command,   &check_command, &export_command, NULL,
 };
 

@@ -338,3 +338,20 @@ struct cursor_totals cursor_totals(const struct cursor *cursor)
     }
     return totals;
 }
+
+struct coverage cursor_coverage(const struct cursor *cursor)
+{
+    struct coverage coverage = {INT64_MIN, INT64_MAX, cursor->streams.count > 0};
+    for (size_t i = 0; i < cursor->streams.count; i++) {
+        const struct stream *stream = cursor->streams.items[i];
+        const struct stream_file *first = stream->files.items[0];
+        coverage.begins_after_range &= first->begin > cursor->end;
+        if (!first->begin || first->folder->trace->has_trailers)
+            continue;
+        if (first->begin > coverage.common_begin)
+            coverage.common_begin = first->begin;
+        if (stream->history.has_packet && stream->history.end < coverage.common_end)
+            coverage.common_end = stream->history.end;
+    }
+    return coverage;
+}

@@ -97,3 +97,12 @@ struct cursor_totals {
 };
 
 struct cursor_totals cursor_totals(const struct cursor *cursor);
+
+/* What the streams' packets say of the time that they cover, as far as they have been read. */
+struct coverage {
+    /* In all streams. Eosin's own come and go as they are needed, so they narrow nothing. */
+    int64_t common_begin, common_end;
+    bool begins_after_range;
+};
+
+struct coverage cursor_coverage(const struct cursor *cursor);

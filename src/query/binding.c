@@ -110,7 +110,8 @@ bool reference_serves(const struct reference *reference, enum reference_use use,
 {
     struct field field;
     for (size_t i = 0; i < classes->count; i++)
-        if (reference_bind(&field, reference, classes->items[i]) && field_serves(&field, reference, use))
+        if (reference_bind(&field, reference, classes->items[i]) &&
+            field_serves(&field, reference, use))
             return true;
     return false;
 }

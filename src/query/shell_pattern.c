@@ -18,7 +18,8 @@ static struct rest whole(const struct value *string)
 static uint32_t take_character(struct rest *rest)
 {
     uint32_t point = (unsigned char)*rest->at;
-    size_t length = point < 0x80 ? 1 : utf8_decode(rest->at, (size_t)(rest->end - rest->at), &point);
+    size_t length =
+        point < 0x80 ? 1 : utf8_decode(rest->at, (size_t)(rest->end - rest->at), &point);
     if (!length)
         return 0x110000U + (unsigned char)*rest->at++;
     rest->at += length;
