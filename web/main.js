@@ -5,8 +5,9 @@ import { formatCounted } from "./parts/format.js";
 import { parseExactly } from "./parts/report.js";
 import { flowView } from "./views/flow.js";
 import { notesView } from "./views/headline.js";
+import { periodsView } from "./views/periods.js";
 
-/** @import { Flow } from "./parts/report.js" */
+/** @import { Flow, PeriodReport } from "./parts/report.js" */
 
 /**
  * @typedef {object} Embedded
@@ -14,11 +15,13 @@ import { notesView } from "./views/headline.js";
  * @property {string[]} traces
  * @property {[name: string, value: string][]} options
  * @property {number} damaged In how many places.
- * @property {{flows: Flow[]}} report
+ * @property {{flows: Flow[]} | PeriodReport} report
  */
 
 // These are shown elsewhere on the page, or do not bear on it.
-const PLAIN_OPTIONS = ["flow", "period", "json", "top", "why"];
+const PLAIN_OPTIONS = [
+  "flow", "period", "period-captures", "json", "top", "why", "stats", "log", "freq", "limit",
+];
 
 /**
  * A filter or a time range changes what the figures mean.
@@ -59,7 +62,8 @@ function unfoldWhilePrinting() {
 
 /** @param {Embedded} embedded */
 function showPage({ version, traces, options, damaged, report }) {
-  const main = element("main", "", damageView(damaged), report.flows.map(flowView));
+  const main = element("main", "", damageView(damaged),
+    "flows" in report ? report.flows.map(flowView) : periodsView(report));
   const headings = [...main.querySelectorAll("h2")];
   document.title = printable(
     `${headings.map((heading) => heading.textContent).join(", ")} – Eosin`);

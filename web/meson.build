@@ -18,6 +18,9 @@ page_parts = files(
   'views/groups.js',
   'views/headline.js',
   'views/hops.js',
+  'views/period_tree.js',
+  'views/period_waterfall.js',
+  'views/periods.js',
   'views/slowest.js',
   'views/timeline.js',
 )

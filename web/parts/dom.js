@@ -57,6 +57,26 @@ export function panel(kind, title, hint, ...children) {
 }
 
 /**
+ * Shows the view of one of the choices, with a menu of them if there are several.
+ * @template {{name: string}} Choice
+ * @param {string} label
+ * @param {Choice[]} choices At least one.
+ * @param {(choice: Choice) => HTMLElement} view Makes a panel.
+ */
+export function chooser(label, choices, view) {
+  const shown = view(choices[0]);
+  if (choices.length === 1) return shown;
+  const menu = element("select", { "aria-label": label },
+    choices.map((choice) => element("option", "", choice.name)));
+  menu.addEventListener("change", () => {
+    while (menu.nextSibling) menu.nextSibling.remove();
+    shown.append(...view(choices[menu.selectedIndex]).childNodes);
+  });
+  shown.prepend(menu);
+  return shown;
+}
+
+/**
  * Rounded, with every digit in its tooltip.
  * @param {Integer | null} ns
  */

@@ -58,6 +58,35 @@
  * @property {string[]} notes
  */
 
+/**
+ * @typedef {Figures & {name: string, parent: string | null, path: string, total: Integer}} Timed
+ * @typedef {"begun" | "unfinished" | "cut_off" | "forgotten" | "filtered"} Fate
+ * @typedef {Timed & Record<Fate, number> & {definition: string, timeline?: Timeline | null}} Period
+ */
+
+/**
+ * @typedef {object} Instance
+ * @property {string} name
+ * @property {Integer} begin
+ * @property {Integer} end
+ * @property {Integer} duration
+ * @property {Fields} begin_captures
+ * @property {Fields} end_captures
+ * @property {Instance[]} children
+ * @property {boolean} [uncertain]
+ * @property {number} [descendants] How many it had, listed or not.
+ */
+
+/**
+ * @typedef {object} PeriodReport
+ * @property {Period[]} periods Each is followed by its descendants.
+ * @property {{ancestor: string, name: string, all: {time: {total: Integer}}}[]} per_parent
+ * @property {{key: Fields, periods: Timed[]}[]} groups
+ * @property {Instance[]} top
+ * @property {string[]} notes
+ * @property {string[]} warnings
+ */
+
 // Half of a surrogate pair, which no string from Eosin holds.
 const INTEGER_MARK = "\ud800";
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;

@@ -26,9 +26,11 @@ const GROUP_CURVES = 6;
 export function groupsView(groups, title, barTitle, barKey) {
   const sorted = [...groups].sort((a, b) => Number(b.figures.p99) - Number(a.figures.p99));
   const longest = groups.reduce((most, group) => Math.max(most, Number(group.figures.mean)), 0);
-  const fields = Object.keys(groups[0].key).join(", ");
+  const names = [...new Set(groups.flatMap((group) => Object.keys(group.key)))];
+  const fields = names.join(", ");
   /** @param {Group} group */
-  const nameOf = (group) => Object.values(group.key).map(formatValue).join(", ");
+  const nameOf = (group) => names.map((name) =>
+    (Object.hasOwn(group.key, name) ? formatValue(group.key[name]) : "–")).join(", ");
   const drawn = sorted.slice(0, GROUP_CURVES);
 
   return panel("groups", `${title} by ${fields}`,
