@@ -224,6 +224,59 @@ def test_many_long_names_fit_a_phone_and_long_lists_come_gradually(show, made_tr
     assert 250 < page.locator(".curves canvas").bounding_box()["width"] < 360
 
 
+def period(head, name, of_parent=""):
+    return (f'--period={head} : $evt.$name == "{name}_begin"{of_parent} : '
+            f'$evt.$name == "{name}_end" && $evt.id == $begin.$evt.id')
+
+
+@pytest.fixture
+def jobs(made_trace):
+    """Four jobs of 1 to 4 us, each with a step in its third quarter. Then one whose step is cut
+    off, and one that never ends."""
+    items = []
+    for number in range(1, 5):
+        start = number * 10_000
+        items += [event(start, "job_begin", id=number, kind=HOSTILE if number > 2 else "plain"),
+                  event(start + 500 * number, "step_begin", id=number),
+                  event(start + 750 * number, "step_end", id=number, big=("u64", 2**64 - 2)),
+                  event(start + 1000 * number, "job_end", id=number)]
+    items += [event(50_000, "job_begin", id=5, kind="plain"), event(50_001, "step_begin", id=5),
+              event(52_500, "job_end", id=5), event(60_000, "job_begin", id=6, kind="plain")]
+    return ["periods", made_trace(items), period("job", "job"),
+            period("step(job)", "step", " && $evt.id == $parent.$begin.$evt.id"),
+            "--period-captures=job : kind = $evt.kind", "--period-captures=step : : big = $evt.big"]
+
+
+def test_periods_show_their_tree_their_fates_and_what_was_inside_the_slowest(show, jobs):
+    page = show(*jobs, "--group-by=job.kind")
+    assert page.locator(".headline dd").all_inner_texts()[:3] == ["5", "2.50 µs", "4.00 µs"]
+    assert [row[:3] for row in rows(page, ".tree")] == [
+        ["job", "100.0%", "1.00 µs"], ["step", "20.0%", "250 ns"]]
+    assert rows(page, ".fates") == [["job", "6", "5", "1", "0"], ["step", "5", "4", "0", "1"]]
+    assert pixels(page, ".curves", PINK) and pixels(page, ".curves", BLUE)
+
+    first = page.locator(".slowest details").first
+    assert first.locator(".waterfall .number").all_inner_texts() == ["4.00 µs", "1.00 µs"]
+    assert spans(first.locator(".lane .track")) == [[0, 100], [50, 75]]
+    assert "big = 18446744073709551614" in first.inner_text() and HOSTILE in first.inner_text()
+
+    assert [row[:2] for row in rows(page, ".groups")] == [[f'"{HOSTILE}"', "2"], ['"plain"', "3"]]
+    page.select_option(".groups select", "step")
+    page.select_option(".timeline select", "step")
+    settle(page)
+    assert [row[1:3] for row in rows(page, ".groups")] == [["2", "750 ns"], ["2", "250 ns"]]
+    assert page.locator(".timeline .value").first.inner_text() == "1.00 µs"
+    assert pixels(page, ".timeline", PINK)
+
+
+def test_a_child_selected_alone_and_a_period_that_never_began(show, jobs):
+    page = show(*jobs, period("typo", "jbo"), "--select=step,typo")
+    assert page.locator("h2").all_inner_texts() == ["step", "typo"]
+    assert page.locator(".headline dd").first.inner_text() == "4"
+    assert 'no event "jbo_begin"' in page.locator(".notes li").first.inner_text()
+    assert "No instance of typo began" in page.inner_text(".empty")
+
+
 def test_dark_follows_the_reader_and_paper_is_light_and_unfolded(page):
     def is_dark():
         color = page.evaluate("getComputedStyle(document.body).backgroundColor")

@@ -42,7 +42,7 @@ function seriesOf({ ink, width, durations, hidden }) {
   // A point with no neighbour is part of no line, and would not be seen.
   const dots = durations.flatMap((duration, index) => duration !== null &&
     (!width || (durations[index - 1] ?? durations[index + 1] ?? null) === null) ? [index] : []);
-  const size = (width ? 3 : 3.5) + (dots.length < 40 ? 2.5 : 0);
+  const size = durations.filter((duration) => duration !== null).length < 100 ? 5.5 : 3.5;
   return {
     show: !hidden,
     stroke: ink.color,

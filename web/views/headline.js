@@ -25,5 +25,5 @@ export function headlineView(figures, counted) {
 /** @param {string[]} notes */
 export function notesView(notes) {
   return notes.length ? element("ul", { class: "notes", "aria-label": "Warnings" },
-    notes.map((note) => element("li", "", note))) : null;
+    notes.map((note) => element("li", note.includes("\n") ? "lines" : "", note))) : null;
 }

@@ -44,5 +44,5 @@ export function periodWaterfall(top, inkOf) {
   });
   const unlisted = (top.descendants ?? 0) - (lines.length - 1);
   return element("div", "", list, more,
-    unlisted > 0 && element("p", "hint", `${formatCount(unlisted)} more inside it are not listed.`));
+    unlisted > 0 && element("p", "hint", `${formatCount(unlisted)} more inside are not listed.`));
 }

@@ -25,7 +25,7 @@ function periodGroupsView(family, groups) {
         ({ key, figures, meanBar: (/** @type {number} */ length) => bar(length, ink) }))),
   })).filter((choice) => choice.groups.length);
   return choices.length ? chooser("The period whose groups are shown", choices,
-    (choice) => groupsView(choice.groups, choice.name, "mean")) : null;
+    (choice) => groupsView(choice.groups, choice.name, "")) : null;
 }
 
 /**

@@ -28,6 +28,8 @@ export function timelineView({ begin, width, slices }, noun, outliers) {
   const maxima = column(3);
   const worst = maxima.reduce((/** @type {number} */ found, max, index) =>
     ((max ?? -Infinity) > (maxima[found] ?? -Infinity) ? index : found), 0);
+  // Lines through a few scattered slices would be only splinters.
+  const line = slices.filter(Boolean).length > slices.length / 2 ? 1.5 : 0;
 
   return chart({
     label: "Duration over time",
@@ -43,8 +45,8 @@ export function timelineView({ begin, width, slices }, noun, outliers) {
       { name: "max", ink: TOTAL_INK, durations: maxima, width: 0 },
       // Of fewer than 100, p99 is the maximum.
       ...(slices.some((slice) => slice && slice[0] >= 100)
-        ? [{ name: "p99", ink: seriesInk(3), durations: column(2), width: 1 }] : []),
-      { name: "p50", ink: seriesInk(0), durations: column(1), width: 1.5 },
+        ? [{ name: "p99", ink: seriesInk(3), durations: column(2), width: line }] : []),
+      { name: "p50", ink: seriesInk(0), durations: column(1), width: line },
     ],
     marks: outliers.slice(0, MOST_MARKS).map(({ rank, duration, reveal, ...outlier }) => ({
       x: elapsed(begin, outlier.begin),
