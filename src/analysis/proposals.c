@@ -8,7 +8,14 @@
 #include "base/text.h"
 
 enum {
-    MOST_TRIALS = 48
+    MOST_TRIALS = 64, /* of which sequels may use up only the first half */
+    MOST_MISSED_SEQUELS = 4
+};
+
+struct trials {
+    const struct sample *sample;
+    struct flow_limits limits;
+    size_t count;
 };
 
 /* A hop is dry if it passes on less than this part of what its link would by itself. */
@@ -76,13 +83,15 @@ static size_t find_dry_hop(const struct route *route, const struct stage_counts 
     return route->count;
 }
 
-static int try_proposal(struct proposal *proposal, const struct sample *sample,
-                        struct flow_limits limits, size_t *dry_hop, struct error *error)
+static int try_proposal(struct trials *trials, struct proposal *proposal, size_t *dry_hop,
+                        struct error *error)
 {
+    const struct sample *sample = trials->sample;
     struct flow *flow;
+    trials->count++;
     if (!(proposal->definition = write_definition(&proposal->route)))
         return error_no_memory(error);
-    if (flow_create(&flow, proposal->definition, &(struct flow_options){limits}, error) < 0)
+    if (flow_create(&flow, proposal->definition, &(struct flow_options){trials->limits}, error) < 0)
         return -1;
     int result = 0;
     for (size_t i = 0; result == 0 && i < sample->events.count; i++)
@@ -93,10 +102,56 @@ static int try_proposal(struct proposal *proposal, const struct sample *sample,
     *dry_hop = find_dry_hop(&proposal->route, results->stages);
     proposal->started = results->stages[0].reached;
     proposal->complete = results->figures.total.count;
+    proposal->skewed = results->skewed;
     if (proposal->complete)
         proposal->median = figures_percentile(&results->figures.total, 500);
     flow_free(flow);
     return result;
+}
+
+/* Returns the nearest link after `passed` from a stage of the proposal to a kind that it lacks. */
+static const struct link *next_sequel(const struct links *links, const struct proposal *proposal,
+                                      const struct link *passed)
+{
+    const struct link *nearest = NULL;
+    for (const struct link *link = links->items; link < links->items + links->count; link++)
+        if (link->unique && link->coverage >= 0.9 && (!passed || link->lag > passed->lag) &&
+            (!nearest || link->lag < nearest->lag) &&
+            link->to->rows.count <= 2 * proposal->complete &&
+            2 * link->to->rows.count >= proposal->complete &&
+            route_visits(&proposal->route, link->from) && !route_visits(&proposal->route, link->to))
+            nearest = link;
+    return nearest;
+}
+
+/*
+ * A key may come from any earlier stage, as when a reply names its request after a query with an id
+ * of its own. Only a run tells whether such an event always comes after the last stage so far.
+ */
+static int add_sequels(struct trials *trials, const struct links *links, struct proposal *proposal,
+                       struct error *error)
+{
+    const struct link *link = NULL;
+    for (size_t misses = 0; misses < MOST_MISSED_SEQUELS && trials->count < MOST_TRIALS / 2;) {
+        if (proposal->route.count == MOST_ROUTE_HOPS ||
+            !(link = next_sequel(links, proposal, link)))
+            break;
+        struct proposal longer = {.route = proposal->route};
+        size_t dry_hop;
+        longer.route.hops[longer.route.count++] = link;
+        int result = try_proposal(trials, &longer, &dry_hop, error);
+        bool follows = result == 0 && longer.skewed == proposal->skewed &&
+                       (double)longer.complete >= 0.97 * (double)link->to->rows.count;
+        free(follows ? proposal->definition : longer.definition);
+        if (result < 0)
+            return -1;
+        misses += !follows;
+        if (follows) {
+            *proposal = longer;
+            link = NULL;
+        }
+    }
+    return 0;
 }
 
 /* Tells whether the route already says where nearly all the values of this field come from. */
@@ -142,17 +197,19 @@ int proposals_find(struct proposals *proposals, const struct sample *sample,
         return error_no_memory(error);
 
     int result = 0;
-    for (size_t trial = 0; result == 0 && trial < MOST_TRIALS; trial++) {
+    for (struct trials trials = {sample, limits}; result == 0 && trials.count < MOST_TRIALS;) {
         struct proposal proposal = {0};
         size_t dry_hop = 0;
         if (proposals->count == MOST_PROPOSALS || !routes_next(routes, &proposal.route))
             break;
-        result = try_proposal(&proposal, sample, limits, &dry_hop, error);
+        result = try_proposal(&trials, &proposal, &dry_hop, error);
         bool works = result == 0 && dry_hop == proposal.route.count;
-        if (works)
+        if (works) {
+            result = add_sequels(&trials, &proposals->links, &proposal, error);
             routes_cover(routes, &proposal.route);
-        else if (result == 0)
+        } else if (result == 0) {
             routes_reject(routes, &proposal.route, dry_hop);
+        }
         if (works && !is_near_duplicate(proposals, &proposal))
             insert(proposals, &proposal);
         else

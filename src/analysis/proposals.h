@@ -11,7 +11,7 @@ enum {
 struct proposal {
     char *definition;
     struct route route;
-    uint64_t started, complete;
+    uint64_t started, complete, skewed;
     int64_t median; /* of the complete flows' totals */
 };
 

@@ -131,12 +131,21 @@ def test_branches_that_share_a_stage_are_not_crossed(propose):
                                                     "write -> disk(id) -> write_done(job)"]
 
 
-def test_a_rare_ending_is_kept_among_hundreds_of_kinds(propose):
+def test_a_key_may_come_from_an_earlier_stage(propose):
     events = []
-    for number, time in enumerate(arrivals(random.Random(6), 150, 1_000_000)):
+    for number, time in enumerate(arrivals(random.Random(7), 300)):
+        query = f"q{number}"
+        events += [event(time, "request", id=number), event(time + 50, "ask", id=number, q=query),
+                   event(time + 400, "answer", q=query), event(time + 600, "reply", to=number)]
+    assert definitions(propose(events)) == ["request -> ask(id) -> answer(q) -> reply(to = id)"]
+
+
+def test_a_rare_ending_is_kept_among_hundreds_of_kinds(propose):
+    rng, events = random.Random(6), []
+    for number, time in enumerate(arrivals(rng, 150, 1_000_000)):
         events += [event(time, "tick", id=number), event(time + 10, "update", id=number)]
         events[-1].fields.update({f"part{part}": part * 10**6 + number for part in range(1, 21)})
-        events += [event(time + 20 + part, f"log{part}", part=part * 10**6 + number)
+        events += [event(time + rng.randrange(20, 80), f"log{part}", part=part * 10**6 + number)
                    for part in range(1, 21)]
         events += [event(time + 500 + kind, f"idle{kind}", code=7) for kind in range(200)]
         events += [event(time + 90, "order", id=number)] * (number % 15 == 0)
