@@ -15,7 +15,8 @@ enum {
     MOST_LOOKED_BACK = 32, /* occurrences, by one voter */
     MOST_FAVOURITES = 8,
     MOST_PARTNERS = 3,
-    /* These two keep a trace of hundreds of wide events from taking minutes. */
+    /* These keep a trace of hundreds of wide events from taking minutes. */
+    MOST_WEIGHINGS = 24000,
     MOST_PAIRED_ROWS = 4000000,
     MOST_COMPARED_CELLS = 200000000
 };
@@ -99,16 +100,21 @@ static void vote(struct search *search, const struct value_index *to)
     }
 }
 
-static const struct value_index *take_favourite(struct search *search)
+/* Lists the columns with the most votes, best first, and returns their number. */
+static size_t count_votes(const struct search *search, size_t *favourites)
 {
-    size_t best = 0;
-    for (size_t i = 1; i < search->columns.count; i++)
-        if (search->ballots[i].votes > search->ballots[best].votes)
-            best = i;
-    if (!search->ballots[best].votes)
-        return NULL;
-    search->ballots[best].votes = 0;
-    return &search->columns.items[best];
+    size_t most = MOST_WEIGHINGS / search->columns.count, count = 0;
+    most = most < 1 ? 1 : most < MOST_FAVOURITES ? most : MOST_FAVOURITES;
+    const struct ballot *ballots = search->ballots;
+    for (size_t i = 0; i < search->columns.count; i++) {
+        if (ballots[i].votes <= (count == most ? ballots[favourites[most - 1]].votes : 0))
+            continue;
+        size_t at = count < most ? count++ : most - 1;
+        for (; at > 0 && ballots[favourites[at - 1]].votes < ballots[i].votes; at--)
+            favourites[at] = favourites[at - 1];
+        favourites[at] = i;
+    }
+    return count;
 }
 
 static bool have_one_name(const struct column *one, const struct column *other)
@@ -242,12 +248,13 @@ static bool try_columns(struct search *search, const struct value_index *from,
 static bool search_links(struct search *search)
 {
     for (size_t i = 0; i < search->columns.count; i++) {
-        const struct value_index *to = &search->columns.items[i], *from;
+        const struct value_index *to = &search->columns.items[i];
         if (i > 0 && to[-1].first->kind != to->first->kind)
             search->first_of_kind = search->links->count;
         vote(search, to);
-        for (size_t tried = 0; tried < MOST_FAVOURITES && (from = take_favourite(search)); tried++)
-            if (!try_columns(search, from, to))
+        size_t favourites[MOST_FAVOURITES], count = count_votes(search, favourites);
+        for (size_t j = 0; j < count; j++)
+            if (!try_columns(search, &search->columns.items[favourites[j]], to))
                 return false;
     }
     return true;
