@@ -15,6 +15,10 @@ static const unsigned per_mille[ALL_FIGURES] = {
     [FIGURE_P99_9] = 999, [FIGURE_MAX] = 1000,
 };
 
+enum {
+    LONG_BLOCK = 128 /* flows */
+};
+
 /* A histogram's durations are only this exact. */
 static const double resolution = 0.001;
 
@@ -108,7 +112,10 @@ static double margin_of_count(const struct distribution *old, const struct distr
     return margin + 1;
 }
 
-/* For the same reason as in error_of_difference(), a run clusters at least as the two together. */
+/*
+ * For the same reason as in error_of_difference(), a run clusters at least as the two together. At
+ * worst each long block counts as one flow.
+ */
 static double independent_flows(const struct distribution *run, const struct distribution *other,
                                 double share)
 {
@@ -116,7 +123,8 @@ static double independent_flows(const struct distribution *run, const struct dis
     double pooled =
         (own * flows_in(run) + distribution_clustering(other, share) * flows_in(other)) /
         (flows_in(run) + flows_in(other));
-    return flows_in(run) / fmax(own, pooled);
+    double at_worst = fmin((double)run->blocks->count, flows_in(run) / LONG_BLOCK);
+    return fmax(flows_in(run) / fmax(own, pooled), at_worst);
 }
 
 static double bound_of(const struct distribution *run, const struct distribution *other,
@@ -128,21 +136,27 @@ static double bound_of(const struct distribution *run, const struct distribution
 }
 
 /*
- * `short_run` cannot bound the percentile on this side. Its extreme does bound a milder one, and if
- * even that one is beyond it in the other run, then the tail has moved. Returns by how much at
- * least.
+ * A run with few flows, or with a few long stalls, bounds its outer percentiles loosely or not at
+ * all. But what it measured for one does bound a milder one. If even that milder one lies further
+ * out in the other run, the tail has moved. Returns by how much at least, or else minus infinity.
  */
-static double gap_beyond_extreme(const struct distribution *short_run,
-                                 const struct distribution *other, double share, int side,
-                                 double limit)
+static double gap_at_milder_percentile(const struct distribution *run,
+                                       const struct distribution *other, enum figure figure,
+                                       int side, double limit)
 {
     /* The last few flows say little of how they cluster; the outer tenth says more. */
-    double flows = fmin(independent_flows(short_run, other, share),
-                        independent_flows(short_run, other, side > 0 ? 0.9 : 0.1));
-    double reach = flows / (flows + limit * limit);
-    double milder = side > 0 ? fmin(reach, share) : fmax(1 - reach, share);
-    double extreme = (double)(side > 0 ? short_run->all.max : short_run->all.min);
-    double gap = side * (bound_of(other, short_run, milder, -side, limit) - extreme);
+    double share = per_mille[figure] / 1000.0;
+    double flows = fmin(independent_flows(run, other, share),
+                        independent_flows(run, other, side > 0 ? 0.9 : 0.1));
+    /* Wilson's limit: the share that is `limit` of its own standard errors away. */
+    double slack = limit * limit / flows;
+    double milder =
+        (share + slack / 2 - side * sqrt(slack * (share * (1 - share) + slack / 4))) / (1 + slack);
+
+    double edge = side * distribution_bound(run, milder, side, limit, flows);
+    edge = fmin(edge, side * (double)(side > 0 ? run->all.max : run->all.min));
+    edge = fmax(edge, side * figure_of(run, figure));
+    double gap = side * bound_of(other, run, milder, -side, limit) - edge - fabs(edge) * resolution;
     return gap > 0 ? gap : -INFINITY;
 }
 
@@ -152,13 +166,13 @@ static double least_rise(const struct distribution *from, const struct distribut
 {
     double share = per_mille[figure] / 1000.0;
     double before = figure_of(from, figure), after = figure_of(to, figure);
-    double most_before = bound_of(from, to, share, +1, limit);
-    double least_after = bound_of(to, from, share, -1, limit);
-    if (isinf(most_before))
-        return gap_beyond_extreme(from, to, share, +1, limit);
-    if (isinf(least_after))
-        return gap_beyond_extreme(to, from, share, -1, limit);
-    return after - before - hypot(most_before - before, after - least_after);
+    double rise = after - before -
+                  hypot(bound_of(from, to, share, +1, limit) - before,
+                        after - bound_of(to, from, share, -1, limit));
+    if (rise > 0)
+        return rise;
+    return fmax(rise, figure == FIGURE_MIN ? gap_at_milder_percentile(to, from, figure, -1, limit)
+                                           : gap_at_milder_percentile(from, to, figure, +1, limit));
 }
 
 static void set_margin(struct change *change, double margin)

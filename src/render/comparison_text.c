@@ -110,11 +110,14 @@ static void add_funnel(struct report *report, const struct comparison *compariso
     }
 }
 
-/* The scale is logarithmic, from half the old figure to twice it. Only 0 is in the middle. */
+/* The scale is logarithmic, from half the old figure to twice it. */
 static int column_of(const struct change *change, double difference)
 {
     double doublings = log2(fmin(fmax(1 + change_relative(change, difference), 0.5), 2));
-    return (int)copysign(ceil(fabs(doublings) * PLOT_HALF), doublings);
+    int column = (int)lround(doublings * PLOT_HALF);
+    /* However small a change is, it is not drawn on the line of no change. */
+    return column ? column
+                  : (change->verdict == VERDICT_HIGHER) - (change->verdict == VERDICT_LOWER);
 }
 
 static void add_plot(const struct report *report, const struct change *change)

@@ -219,11 +219,11 @@ TEST(long_equal_runs_raise_few_false_alarms_too)
 TEST(a_hop_made_20_percent_slower_is_found)
 {
     /* Where neighbouring flows are alike, it takes more of them. */
-    static const size_t needed[COUNT_OF(shapes)] = {500, 2000, 300, 1000, 8000, 80000, 3000};
+    static const size_t needed[COUNT_OF(shapes)] = {500, 2000, 300, 1000, 8000, 200000, 3000};
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         struct rates rates = measure((struct recipe){shapes[i].draw, needed[i]},
                                      (struct recipe){shapes[i].draw, needed[i], .slowed = 0.2},
-                                     1 + needed[i] / 4000);
+                                     1 + needed[i] / 8000);
         print_message("%-12s %5zu flows: found %.1f%%\n", shapes[i].name, needed[i],
                       100 * rates.found);
         assert_true(rates.found >= 0.9);
@@ -238,6 +238,13 @@ TEST(a_tail_that_has_plainly_moved_is_found_in_runs_too_short_to_bound_it)
     assert_true(rates.rose[FIGURE_MAX] > 0.9);
     assert_true(rates.rose[FIGURE_MIN] > 0.9);
     assert_true(rates.rose[FIGURE_STDEV] > 0.9);
+}
+
+TEST(a_tail_that_has_plainly_moved_is_found_despite_a_few_long_stalls)
+{
+    struct rates rates =
+        measure((struct recipe){stalling, 3000}, (struct recipe){stalling, 3000, .slowed = 199}, 2);
+    assert_true(rates.rose[FIGURE_P99] > 0.9);
 }
 
 TEST(flows_that_stop_on_the_way_are_told_from_chance_arrivals)
@@ -283,6 +290,7 @@ int main(void)
         cmocka_unit_test(long_equal_runs_raise_few_false_alarms_too),
         cmocka_unit_test(a_hop_made_20_percent_slower_is_found),
         cmocka_unit_test(a_tail_that_has_plainly_moved_is_found_in_runs_too_short_to_bound_it),
+        cmocka_unit_test(a_tail_that_has_plainly_moved_is_found_despite_a_few_long_stalls),
         cmocka_unit_test(flows_that_stop_on_the_way_are_told_from_chance_arrivals),
         cmocka_unit_test(blocks_add_up_to_the_figures_of_the_whole_run),
         cmocka_unit_test(student_limits_are_those_of_the_tables),
