@@ -142,6 +142,22 @@ void event_json_context(struct json *json, const char *key, const struct event *
     write_context(&(struct pen){json, event->class, event}, key);
 }
 
+static void write_labels(struct json *json, const struct event *event)
+{
+    const struct node *payload = event->class->plan->roots[SCOPE_PAYLOAD];
+    struct view view = event_view(event, REGION_EVENT_BODY);
+    json_begin_object(json, "labels");
+    for (uint32_t i = 0; payload && i < payload->child_count; i++) {
+        const struct node *member = &payload->children[i];
+        const char *label = member->type->kind == TYPE_INTEGER
+                                ? type_label_of(member->type, node_bits(&view, member))
+                                : NULL;
+        if (label)
+            json_string(json, member->name, label);
+    }
+    json_end_object(json);
+}
+
 void event_json_step(struct json *json, const char *label, int64_t time, const struct event *event)
 {
     json_begin_object(json, NULL);
@@ -149,6 +165,7 @@ void event_json_step(struct json *json, const char *label, int64_t time, const s
     json_signed(json, "time", time);
     json_string(json, "name", event->class->name);
     event_json_fields(json, "fields", event);
+    write_labels(json, event);
     event_json_context(json, "context", event);
     json_end_object(json);
 }

@@ -18,7 +18,10 @@ void event_json_context(struct json *json, const char *key, const struct event *
 /* Writes `{"time", "name", "fields", "context"}`. */
 void event_json(struct json *json, const char *key, const struct event *event);
 
-/* Writes an array's `{"label", "time", "name", "fields", "context"}`, for a step of a flow. */
+/*
+ * Writes an array's `{"label", "time", "name", "fields", "labels", "context"}`, for a step of a
+ * flow. "labels" has the names of the enumerations' values.
+ */
 void event_json_step(struct json *json, const char *label, int64_t time, const struct event *event);
 
 /* A value that differs between the events of a class: a field, the time, or else a thread's fact.

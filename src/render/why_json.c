@@ -6,6 +6,7 @@
 
 static void add_hop(struct json *json, const struct flow_results *results, size_t stage)
 {
+    json_unsigned(json, "hop", stage - 1);
     json_string(json, "from", results->definition->stages.items[stage - 1].label);
     json_string(json, "to", results->definition->stages.items[stage].label);
 }
@@ -53,7 +54,7 @@ void why_json(struct json *json, const struct flow_results *results, const struc
         json_begin_object(json, NULL);
         add_part(json, results, part);
         detail.length = 0;
-        why_add_detail(&detail, results, slow, part, "->");
+        why_add_detail(&detail, results, slow, part, (struct why_style){"->", .gmt = true});
         json_string(json, "detail", text_string(&detail));
         if (part->state == WHY_QUEUED) {
             const struct hop_wait *wait = hop_wait_of(slow_flow_stage(results, slow, part->stage));

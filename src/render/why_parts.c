@@ -59,14 +59,16 @@ void why_add_hop(struct text *out, const struct flow_results *results, size_t st
     text_format(out, "%s %s %s", stages[stage - 1].label, arrow, stages[stage].label);
 }
 
-static void add_flow(struct text *out, const struct flow_results *results, const struct turn *turn)
+static void add_flow(struct text *out, const struct flow_results *results, const struct turn *turn,
+                     struct why_style style)
 {
     size_t rank = turn_rank(results, turn);
     if (rank) {
         text_format(out, "slowest #%zu", rank);
     } else {
         text_add(out, "the flow from ");
-        time_text_add(out, &(struct time_style){0}, turn->flow_begin);
+        time_text_add(out, &(struct time_style){.gmt = style.gmt}, turn->flow_begin);
+        text_add(out, style.gmt ? " UTC" : "");
     }
     text_format(out, " (%s ", results->definition->stages.items[turn->stage].label);
     event_text_fields(out, turn_event(turn));
@@ -76,21 +78,21 @@ static void add_flow(struct text *out, const struct flow_results *results, const
 }
 
 static void add_main_cause(struct text *out, const struct flow_results *results,
-                           const struct turn *turn, const char *arrow)
+                           const struct turn *turn, struct why_style style)
 {
     if (turn->rival) {
         text_add(out, ", unless that was the rest of ");
-        add_flow(out, results, turn->rival);
+        add_flow(out, results, turn->rival, style);
     }
     if (!turn->cause.stage)
         return;
     text_format(out, "; its own main cause: %s, %s in ", why_state_names[turn->cause.state],
                 figures_format((double)turn->cause.duration).string);
-    why_add_hop(out, results, turn->cause.stage, arrow);
+    why_add_hop(out, results, turn->cause.stage, style.arrow);
     if (turn->origin) {
         text_add(out, ", in the end behind ");
-        add_flow(out, results, turn->origin);
-        add_main_cause(out, results, turn->origin, arrow);
+        add_flow(out, results, turn->origin, style);
+        add_main_cause(out, results, turn->origin, style);
     }
 }
 
@@ -106,7 +108,8 @@ static void add_what_is_lacking(struct text *out, const struct event *event)
 }
 
 void why_add_detail(struct text *out, const struct flow_results *results,
-                    const struct slow_flow *slow, const struct why_part *part, const char *arrow)
+                    const struct slow_flow *slow, const struct why_part *part,
+                    struct why_style style)
 {
     const struct chain *chain = slow_flow_stage(results, slow, part->stage);
     if (part->state == WHY_UNKNOWN) {
@@ -115,7 +118,7 @@ void why_add_detail(struct text *out, const struct flow_results *results,
     }
     const struct hop_wait *wait = hop_wait_of(chain);
     text_add(out, "behind ");
-    add_flow(out, results, wait->ahead);
+    add_flow(out, results, wait->ahead, style);
     text_format(out, ", which held the thread for %s", figures_format((double)wait->held).string);
-    add_main_cause(out, results, wait->ahead, arrow);
+    add_main_cause(out, results, wait->ahead, style);
 }

@@ -22,6 +22,12 @@ size_t turn_rank(const struct flow_results *results, const struct turn *turn);
 void why_add_hop(struct text *out, const struct flow_results *results, size_t stage,
                  const char *arrow);
 
+struct why_style {
+    const char *arrow;
+    bool gmt; /* for readers elsewhere; a terminal gets local time, as --begin takes it */
+};
+
 /* Names the flow ahead; or says what the trace lacks, and which option records it. */
 void why_add_detail(struct text *out, const struct flow_results *results,
-                    const struct slow_flow *slow, const struct why_part *part, const char *arrow);
+                    const struct slow_flow *slow, const struct why_part *part,
+                    struct why_style style);

@@ -40,7 +40,7 @@ void why_text(const struct page *page, const struct flow_results *results,
         if (part->state == WHY_UNKNOWN)
             continue; /* what would tell is said once, with the causes */
         page_add_blanks(page, HOP_COLUMN);
-        why_add_detail(&words, results, slow, part, page_arrow(page));
+        why_add_detail(&words, results, slow, part, (struct why_style){page_arrow(page)});
         add_wrapped_line(page, &words, HOP_COLUMN);
     }
     text_free(&words);
@@ -66,7 +66,8 @@ static void add_what_would_tell(const struct page *page, const struct flow_resul
     text_add(page->out, "  ");
     text_add(words, "For what is unknown: ");
     why_add_detail(words, results, results->slowest.items,
-                   &(struct why_part){cause->main_stage, WHY_UNKNOWN}, page_arrow(page));
+                   &(struct why_part){cause->main_stage, WHY_UNKNOWN},
+                   (struct why_style){page_arrow(page)});
     add_wrapped_line(page, words, 2);
 }
 

@@ -41,8 +41,8 @@ def test_the_flow_that_stalled_is_named_not_the_one_just_ahead(follow):
     assert (queued["from"], queued["held"]) == ("in", 4701)
     assert queued["ahead"]["event"]["fields"] == {"id": 1}
     assert (queued["ahead"]["begin"], queued["ahead"]["rank"]) == (CLOCK_OFFSET + 100, 1)
-    assert queued["ahead"]["cause"] == {"from": "begin", "to": "end", "state": "unknown",
-                                        "duration": 5000}
+    assert queued["ahead"]["cause"] == {"hop": 1, "from": "begin", "to": "end",
+                                        "state": "unknown", "duration": 5000}
     assert queued["detail"] == ("behind slowest #1 (end id = 1), which held the thread for 4.70 us;"
                                 " its own main cause: unknown, 5.00 us in begin -> end")
     assert "--kernel" in last["why"][1]["detail"]
@@ -78,7 +78,7 @@ def test_a_flow_that_stalls_after_its_last_event_is_named_too(follow):
     queued = flow_of(follow(events, FLOW, "--why"), 3)["why"][0]
     assert queued["ahead"]["event"]["fields"] == {"id": 2}
     assert queued["ahead"]["or_else"]["event"]["fields"] == {"id": 1}
-    assert "unless that was the rest of the flow from " in queued["detail"]
+    assert "unless that was the rest of the flow from 22:13:20.000000100 UTC" in queued["detail"]
 
 
 def test_other_threads_and_events_of_no_chain_hold_nobody_up(follow):

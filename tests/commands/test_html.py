@@ -293,3 +293,9 @@ def test_dark_follows_the_reader_and_paper_is_light_and_unfolded(page):
     assert not is_dark() and page.locator("details[open]").count() == 10
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     assert page.locator("details[open]").count() == 1
+
+
+def test_an_enumeration_shows_its_label(show, made_trace):
+    trace = made_trace([event(1, "rx", side=("side", 1), odd=("side", 7)), event(5, "tx")])
+    page = show("flows", trace, "--flow", "rx -> tx")
+    assert page.inner_text(".waterfall .fields").split() == 'side = "SELL" odd = 7'.split()

@@ -15,10 +15,20 @@
 /** @typedef {{label: string, reached: number, stopped: number, unmatched: number}} Stage */
 /** @typedef {Figures & {from: string, to: string}} Hop */
 /** @typedef {{key: Fields, hops: Hop[], total: Figures}} FlowGroup */
-/** @typedef {{label: string, time: Integer, name: string, fields: Fields, context: Fields}} Step */
+
+/**
+ * @typedef {object} Step
+ * @property {string} label
+ * @property {Integer} time
+ * @property {string} name
+ * @property {Fields} fields
+ * @property {Fields} labels Of the fields that are enumerations.
+ * @property {Fields} context
+ */
 
 /**
  * @typedef {object} WhyPart
+ * @property {number} hop
  * @property {string} from
  * @property {string} to
  * @property {string} state

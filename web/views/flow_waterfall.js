@@ -38,15 +38,9 @@ export function flowWaterfall({ events, why = [] }) {
 
   /** @param {number} index */
   function states(index) {
-    /** @param {number} other */
-    const isAlike = (other) => other > 0 && events[other].label === events[index].label &&
-      events[other - 1].label === events[index - 1].label;
-    // A part names its hop by labels, so it cannot be placed where two hops have the same.
-    if (places[index] <= places[index - 1] || events.filter((_, i) => isAlike(i)).length > 1) {
-      return null;
-    }
+    if (places[index] <= places[index - 1]) return null;
     const parts = why
-      .filter((part) => part.from === events[index - 1].label && part.to === events[index].label)
+      .filter((part) => part.hop === index - 1)
       .sort((a, b) => Number(b.state === "queued") - Number(a.state === "queued"));
     if (parts.every((part) => part.state === "unknown")) return null;
     return track(stacked(parts.map(({ state, duration }) => ({
@@ -60,12 +54,13 @@ export function flowWaterfall({ events, why = [] }) {
       element("div", { title }, event.label),
       element("div", "faint thread", threadOf(event)),
     ];
-    if (!index) return waterfallLine(name, null, [fieldList(event.fields)]);
+    const fields = fieldList({ ...event.fields, ...event.labels });
+    if (!index) return waterfallLine(name, null, [fields]);
     const hop = BigInt(event.time) - BigInt(events[index - 1].time);
     return waterfallLine(name, [hop >= 0 && "+", durationText(hop)], [
       track([{ from: places[index - 1], to: places[index], ink: seriesInk(index - 1) }]),
       states(index),
-      fieldList(event.fields),
+      fields,
     ]);
   }));
 }
