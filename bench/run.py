@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import flows
+import periods
 import reading
 import recording
 from table import Row
@@ -12,7 +13,8 @@ from tracers import Eosin, Lttng
 
 def main(build: Path, names: list[str]) -> int:
     known = {benchmark.__name__: benchmark
-             for benchmark in (*recording.BENCHMARKS, *reading.BENCHMARKS, *flows.BENCHMARKS)}
+             for benchmark in (*recording.BENCHMARKS, *reading.BENCHMARKS, *flows.BENCHMARKS,
+                               *periods.BENCHMARKS)}
     for name in names:
         if name not in known:
             print(f"there is no benchmark \"{name}\"; they are {', '.join(known)}", file=sys.stderr)

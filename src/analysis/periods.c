@@ -39,6 +39,15 @@ static int add_aggregate(struct periods *periods, const struct instance *ancesto
     struct period_aggregate aggregate = {period, group, sample_digest(&sample)};
     figures_free(&durations.figures);
 
+    /* The tally knows also of those that were shed. */
+    const struct tally *tally = &ancestor->tallies[period->index - ancestor->period->index - 1];
+    if (aggregate.digest.count < tally->count) {
+        periods->results.rough_lines++;
+        aggregate.digest.count = tally->count;
+        aggregate.digest.total = (double)tally->time;
+        aggregate.digest.figures[DIGEST_MEAN] = (double)tally->time / (double)tally->count;
+    }
+
     struct period_record *line = counted ? period_record_create(ancestor) : NULL;
     if (!line || !(line->aggregate = malloc(sizeof(aggregate)))) {
         period_record_free(line);

@@ -49,8 +49,9 @@ struct period_results {
 
     uint64_t event_count;
     int64_t first_time, last_time;
-    uint64_t losses; /* spans in which some stream lost events */
-    uint64_t shed;   /* instances that are missing from their trees, for want of room */
+    uint64_t losses;      /* spans in which some stream lost events */
+    uint64_t shed;        /* instances that are missing from their trees, for want of room */
+    uint64_t rough_lines; /* of the aggregated log, for the same reason */
     bool has_all_values;
 };
 

@@ -232,6 +232,12 @@ static const char *trimmed(struct arena *arena, const char *begin, const char *e
     return arena_string_bytes(arena, begin, (size_t)(end - begin));
 }
 
+static bool add_option(struct arguments *arguments, const struct option_spec *spec,
+                       const char *value)
+{
+    return value && array_push(&arguments->options, (struct given_option){spec, value});
+}
+
 /* The last of an option counts, so what is added here overrides --begin and --end. */
 static int translate_times(struct period_request *request, const struct arguments *arguments,
                            struct error *error)
@@ -240,13 +246,11 @@ static int translate_times(struct period_request *request, const struct argument
     struct arguments *reading = &request->reading;
     *reading = (struct arguments){.operands = arguments->operands,
                                   .operand_count = arguments->operand_count};
-    if (!array_reserve(&reading->options, arguments->options.count + 3))
+    bool added = !request->view.gmt || add_option(reading, &gmt, "");
+    for (size_t i = 0; added && i < arguments->options.count; i++)
+        added = array_push(&reading->options, arguments->options.items[i]);
+    if (!added)
         return error_no_memory(error);
-    struct given_option *given = reading->options.items;
-    for (size_t i = 0; i < arguments->options.count; i++)
-        given[reading->options.count++] = arguments->options.items[i];
-    if (request->view.gmt)
-        given[reading->options.count++] = (struct given_option){&gmt, ""};
 
     const char *range = option_value(arguments, "timerange");
     if (!range)
@@ -255,10 +259,9 @@ static int translate_times(struct period_request *request, const struct argument
     if (*range != '[' || !comma || !close || close[1])
         return error_usage(
             error, "--timerange: \"%s\" is not a range; write '[10:15:09, 10:15:12.5]'", range);
-    given[reading->options.count++] =
-        (struct given_option){&begin, trimmed(&request->arena, range + 1, comma)};
-    given[reading->options.count++] =
-        (struct given_option){&end, trimmed(&request->arena, comma + 1, close)};
+    if (!add_option(reading, &begin, trimmed(&request->arena, range + 1, comma)) ||
+        !add_option(reading, &end, trimmed(&request->arena, comma + 1, close)))
+        return error_no_memory(error);
     return 0;
 }
 

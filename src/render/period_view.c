@@ -76,6 +76,12 @@ static void note_limits(struct notes *notes, const struct period_view *view)
                     "them. Raise --max-open, now %s.",
                     format_count(results->shed).string, limit.string);
     end_note(notes);
+    if (results->rough_lines)
+        text_format(&notes->sentence,
+                    "Some lines of the log (%s) cover more instances than could be kept, so only "
+                    "their count, mean and total are exact. Raise --max-open, now %s.",
+                    format_count(results->rough_lines).string, limit.string);
+    end_note(notes);
     if (results->groups.left_out)
         text_format(&notes->sentence,
                     "There was room for only %s groups, so some instances are in none. Group by a "

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from flow_fixtures import follow, made_trace  # noqa: F401
+from period_fixtures import measure  # noqa: F401
 from rule_fixtures import judge  # noqa: F401
 
 ROOT = Path(__file__).resolve().parents[2]

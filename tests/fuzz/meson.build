@@ -5,6 +5,7 @@ fuzz_targets = [
   'decoder',
   'expression',
   'flow',
+  'period',
   'rules',
   'tsdl',
 ]

@@ -44,6 +44,9 @@ WORDS = {
 WORDS["flow"] += " " + WORDS["expression"]
 WORDS["rules"] = WORDS["flow"] + """ flow rule : # \xff\xfe \xfe\xff \ufeff < ≤ ≥ over unfinished
     after silent for .count .min .mean .stdev .p50 .p99.9 .max 0ns"""
+WORDS["period"] = WORDS["expression"] + """ $evt. $begin. $parent.$begin.$evt. $name $payload. $ctx.
+    $stream_ctx. $header. $pkt_ctx. $pkt_header. =* "[!a-c]?*" "a:x" "b:z" : (p) p/c p.v \0C \0G
+    \0S \0A"""
 WORDS["decoder"] = WORDS["tsdl"] + " \0FILE \xc1\x1f\xfc\xc1 EOSN"
 
 
@@ -96,6 +99,16 @@ def flow():
     return [text.encode() for text in (
         "a:x -> a:y(id) -> b:z(id) within 5us", "f = a:*[qty > 1] as in -> b:z fifo\0in.sym,side",
         'a:x at qty -> "a:y"(id = head.n, vtid) once at big as out\0px', "* -> *(sym)\0$ctx.vtid")]
+
+
+def period():
+    tree = ('p : $evt.$name == "a:x" : $evt.$name == "b:z" && $evt.id == $begin.$evt.id\0'
+            'c(p) : $evt.$name =* "a:[xy]" && $evt.vtid == $parent.$begin.$evt.vtid\0'
+            'd(c) : $evt.qty != 1 : !$evt.side == "SELL" || $evt.px > $begin.$evt.qty\0'
+            "Cp : v = $evt.sym : v = $evt.side\0Cc : $evt.$name, w = $parent.$begin.$evt.px\0")
+    return [text.encode() for text in (
+        tree, tree + "Gp.v,c.w", tree + "Sc,d\0Ap", tree + "Sd\0Ap\0Gc.$evt.$name",
+        ": $evt.$pkt_ctx.cpu_id == $begin.$evt.$header.id || $evt.head.parts[1] < -1.5e3")]
 
 
 def rules():
