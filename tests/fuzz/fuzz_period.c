@@ -104,7 +104,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .line_context = &report,
         .order = (enum log_order)(size % 3),
     };
-    char *pieces = input_string(data, size);
+    char *pieces = calloc(size + 1, 1);
+    require(pieces, "out of memory");
+    memcpy(pieces, data, size);
     struct period_set set = {0};
     struct periods *periods;
     struct error error;
