@@ -7,9 +7,9 @@
 #include "cli/output.h"
 #include "cli/reading.h"
 #include "cli/rule_options.h"
-#include "render/rule_json.h"
-#include "render/rule_junit.h"
-#include "render/rule_text.h"
+#include "render/rule/rule_json.h"
+#include "render/rule/rule_junit.h"
+#include "render/rule/rule_text.h"
 
 enum {
     USUAL_EXAMPLES = 3

@@ -1,7 +1,7 @@
 /* `eosin check`, and its report for the end of `eosin record --rules`. */
 #pragma once
 
-#include "analysis/rule_set.h"
+#include "analysis/rule/rule_set.h"
 #include "base/json.h"
 #include "cli/command.h"
 

@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "cli/reading.h"
 #include "query/binding.h"
-#include "render/comparison_view.h"
+#include "render/diff/comparison_view.h"
 
 struct diff {
     const struct arguments *arguments;

@@ -1,7 +1,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "analysis/flow_check.h"
+#include "analysis/flow/flow_check.h"
 #include "base/json.h"
 #include "base/units.h"
 #include "cli/export_target.h"

@@ -1,7 +1,7 @@
 /* What the commands that follow flows share: --flow, --skew, --max-open, and stored flows. */
 #pragma once
 
-#include "analysis/flow_matcher.h"
+#include "analysis/flow/flow_matcher.h"
 #include "cli/arguments.h"
 
 /* A table for struct command's `options`. */

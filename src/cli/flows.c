@@ -3,14 +3,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/flow.h"
+#include "analysis/flow/flow.h"
 #include "cli/flow_options.h"
 #include "cli/html_report.h"
 #include "cli/output.h"
 #include "cli/propose.h"
 #include "cli/reading.h"
-#include "render/flow_json.h"
-#include "render/flow_text.h"
+#include "render/flow/flow_json.h"
+#include "render/flow/flow_text.h"
 
 enum {
     TOP_IN_TEXT = 3

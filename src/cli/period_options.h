@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/arguments.h"
-#include "render/period_view.h"
+#include "render/period/period_view.h"
 
 extern const struct option_spec period_options[], period_older_options[];
 extern const char *const period_shortened_options[];

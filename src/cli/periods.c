@@ -5,9 +5,9 @@
 #include "cli/output.h"
 #include "cli/period_options.h"
 #include "cli/reading.h"
-#include "render/period_json.h"
-#include "render/period_list.h"
-#include "render/period_text.h"
+#include "render/period/period_json.h"
+#include "render/period/period_list.h"
+#include "render/period/period_text.h"
 
 enum {
     LOG_FLUSH_BYTES = 1 << 16

@@ -1,7 +1,7 @@
 #include "cli/propose.h"
 
 #include "cli/output.h"
-#include "render/proposals_view.h"
+#include "render/flow/proposals_view.h"
 
 static int read_sample(struct sample *sample, struct reading *reading, struct error *error)
 {

@@ -1,7 +1,7 @@
 /* What `eosin flows` does when it is given no flow: it proposes some. */
 #pragma once
 
-#include "analysis/flow_matcher.h"
+#include "analysis/flow/flow_matcher.h"
 #include "cli/reading.h"
 
 /* Reads a sample from the start of an open reading, and prints the proposals as text or JSON. */

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "analysis/rule_set.h"
+#include "analysis/rule/rule_set.h"
 #include "base/arena.h"
 #include "cli/arguments.h"
 #include "collector/session.h"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis/rule_file.h"
+#include "analysis/rule/rule_file.h"
 #include "cli/flow_options.h"
 #include "ctf/eosin_env.h"
 

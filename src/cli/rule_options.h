@@ -1,7 +1,7 @@
 /* Rules and their flows, from the command line and from a trace. */
 #pragma once
 
-#include "analysis/rule_set.h"
+#include "analysis/rule/rule_set.h"
 #include "cli/arguments.h"
 #include "ctf/cursor.h"
 

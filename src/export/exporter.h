@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/flow_matcher.h"
+#include "analysis/flow/flow_matcher.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "ctf/cursor.h"

@@ -1,7 +1,7 @@
 /* The input is a flow's definition, and after a NUL perhaps the fields to group by. */
 #include "fuzz.h"
-#include "render/flow_json.h"
-#include "render/flow_text.h"
+#include "render/flow/flow_json.h"
+#include "render/flow/flow_text.h"
 #include "sample_trace.h"
 
 static void follow(struct flow *flow, const struct sample_trace *sample, bool unicode)

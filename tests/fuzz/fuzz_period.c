@@ -3,9 +3,9 @@
  * G, S or A, the list of --group-by, --select or --aggregate-by; and any other, a definition.
  */
 #include "fuzz.h"
-#include "render/period_json.h"
-#include "render/period_list.h"
-#include "render/period_text.h"
+#include "render/period/period_json.h"
+#include "render/period/period_list.h"
+#include "render/period/period_text.h"
 #include "sample_trace.h"
 
 enum {

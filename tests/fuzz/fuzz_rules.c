@@ -1,9 +1,9 @@
 /* The input is a rules file. */
-#include "analysis/rule_file.h"
+#include "analysis/rule/rule_file.h"
 #include "fuzz.h"
-#include "render/rule_json.h"
-#include "render/rule_junit.h"
-#include "render/rule_text.h"
+#include "render/rule/rule_json.h"
+#include "render/rule/rule_junit.h"
+#include "render/rule/rule_text.h"
 #include "sample_trace.h"
 
 static void judge(const struct rule_set *set, const struct sample_trace *sample, size_t choice)

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/change.h"
-#include "analysis/student.h"
+#include "analysis/diff/change.h"
+#include "analysis/diff/student.h"
 #include "unit.h"
 
 enum {

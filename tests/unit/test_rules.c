@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "../fuzz/sample_trace.h"
-#include "analysis/rule_engine.h"
-#include "analysis/rule_file.h"
+#include "analysis/rule/rule_engine.h"
+#include "analysis/rule/rule_file.h"
 #include "base/text.h"
 #include "unit.h"
 
