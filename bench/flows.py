@@ -14,7 +14,8 @@ PIPELINE = ("md:packet -> md:update(seq) -> md:book_begin(upd) -> md:order(upd) 
 TRADING = ("feed:packet -> feed:update(seq) -> book:apply(update) -> strategy:order(update) -> "
            "risk:passed(order) -> gateway:sent(order)")
 TRADING_PACKETS = 220_000  # a little over 2 million events
-STAGES_THAT_KEEP_CHAINS, CHAIN_BYTES = 5, 250
+# A chain that ends at the nth stage keeps n events, even after earlier stages have forgotten theirs.
+MOST_EVENTS_KEPT, EVENT_BYTES = 1 + 2 + 3 + 4 + 5, 200
 
 
 def follow(eosin: Eosin, trace: Path, flow: str, *options: object) -> Command:
@@ -43,7 +44,7 @@ def flows(eosin: Eosin, lttng: Lttng) -> Iterator[Row]:
               f"{tenfold / once:.1f}x", "11x", tenfold <= 11 * once)
     limit = 50_000
     peak = peak_megabytes([*longer, f"--max-open={limit}"])
-    allowed = limit * STAGES_THAT_KEEP_CHAINS * CHAIN_BYTES / 1e6
+    allowed = limit * MOST_EVENTS_KEPT * EVENT_BYTES / 1e6
     yield Row(f"  their memory, --max-open {limit}", f"{peak:.1f} MB", target=f"{allowed:.0f} MB",
               met=peak <= allowed)
 
