@@ -44,7 +44,8 @@ static int check_names(const struct rule_set *set, const struct cursor *cursor, 
 
 static int start_check(struct check *check, const struct cursor *cursor, struct error *error)
 {
-    if (stored_rules_add(&check->set, cursor, error) < 0 ||
+    if (stored_flows_add(&check->set, cursor, error) < 0 ||
+        (!check->set.rules.count && stored_rules_add(&check->set, cursor, error) < 0) ||
         rule_set_resolve(&check->set, error) < 0)
         return -1;
     if (!check->set.rules.count)
@@ -157,8 +158,8 @@ static int judge(struct check *check, struct reading *reading, struct error *err
     if (start_check(check, reading->cursor, error) < 0 ||
         check_names(&check->set, reading->cursor, rule_set_check_names, error) < 0)
         return -1;
-    if (cursor_class_count(reading->cursor) && !cursor_class(reading->cursor, 0)->has_time)
-        say("the trace has no clock, so every duration in it is 0");
+    if (lacks_a_clock(reading->cursor))
+        say("a trace has no clock, so its events are all at time 0");
 
     struct item item;
     int result;
@@ -200,10 +201,7 @@ static int run_check(const struct arguments *arguments)
 }
 
 static const struct option_spec check_options[] = {
-    {"rules", 0, "FILE",
-     "a file of flows and rules, or - for standard input; may be repeated. By default, the rules "
-     "that \"eosin record --rules\" stored in the trace"},
-    {"rule", 0, "RULE", "one more, as in 'slow: order > 500us'; may be repeated"},
+    {"rule", 0, "RULE", "a rule with no file, as in 'slow: order > 500us'; may be repeated"},
     {"examples", 0, "N", "show the N worst violations of each rule (default 3)"},
     {"junit", 0, "FILE", "also write JUnit XML, for a CI server; with -, write only that"},
     {"json", 0, NULL, "write JSON, with times in ns"},
@@ -226,12 +224,13 @@ const struct command check_command = {
         "  rule quiet: ctl:tick silent for 2ms      # a longer gap after such an event\n"
         "\n"
         "<, <= and >= work too. The figures are count, min, mean, stdev, max, p99 and the like.\n"
+        "With no rule given, it takes those that \"eosin record --rules\" stored in the trace.\n"
         "It exits with 1 if a rule was broken, else with 3 if the trace is damaged, and with 2\n"
         "for a mistake in a rule.",
     .examples =
         "eosin check trace --rules latency.rules --junit results.xml\n"
         "eosin check trace --flow 'call = rpc:call -> rpc:reply(id)' --rule 'slow: call > 1ms'\n"
         "eosin check trace --rule 'stalled: app:tick silent for 5ms' --examples 10",
-    .options = {check_options, flow_options, reading_options},
+    .options = {flow_options, check_options, reading_options},
     .run = run_check,
 };

@@ -10,6 +10,7 @@
 struct diff {
     const struct arguments *arguments;
     struct flow_limits limits;
+    struct rule_set chosen;
     struct comparisons comparisons;
     struct thresholds thresholds;
 
@@ -35,22 +36,22 @@ static int open_runs(struct diff *diff, struct error *error)
     return 0;
 }
 
-/* Without --flow, those stored in the new trace, or failing that in the old one. */
+/* With none given, those stored in the new trace, or failing that in the old one. */
 static int add_flows(struct diff *diff, struct error *error)
 {
-    struct comparisons *list = &diff->comparisons;
-    const char *definition;
-    for (size_t at = 0; (definition = option_next(diff->arguments, "flow", &at));)
-        if (comparisons_add(list, definition, diff->limits, error) < 0)
+    const struct flow_list *flows = &diff->chosen.flows;
+    if (given_flows_add(&diff->chosen, diff->arguments, error) < 0)
+        return -1;
+    for (size_t run = RUNS; !flows->count && run--;)
+        if (stored_flows_add(&diff->chosen, diff->readings[run].cursor, error) < 0)
+            return blame_run(diff, run, error);
+    if (!flows->count)
+        return error_usage(error, "no flow was given, and neither trace has one stored.\n"
+                                  "Give --flow or --rules; \"eosin flows TRACE\" proposes flows.");
+    for (size_t i = 0; i < flows->count; i++)
+        if (comparisons_add(&diff->comparisons, flows->items[i]->source, diff->limits, error) < 0)
             return -1;
-    for (size_t run = RUNS; !list->count && run--;)
-        for (size_t i = 0; (definition = stored_flow(diff->readings[run].cursor, i)); i++)
-            if (comparisons_add(list, definition, diff->limits, error) < 0)
-                return blame_run(diff, run, error);
-    if (list->count)
-        return 0;
-    return error_usage(error, "no flow was given, and neither trace has one stored.\n"
-                              "Give one with --flow; \"eosin flows TRACE\" proposes some.");
+    return 0;
 }
 
 static int add_thresholds(struct diff *diff, struct error *error)
@@ -66,13 +67,9 @@ static int check_names(const struct diff *diff, size_t run, struct error *error)
 {
     struct class_list classes = {0};
     int result = class_list_add_cursor(&classes, diff->readings[run].cursor, error);
-    for (size_t i = 0; result == 0 && i < diff->comparisons.count; i++)
-        result = flow_check_names(diff->comparisons.items[i]->runs[run].flow, &classes, error);
-
-    bool has_time = true;
-    for (size_t i = 0; i < classes.count; i++)
-        has_time &= classes.items[i]->has_time;
-    if (result == 0 && !has_time)
+    for (size_t i = 0; result == 0 && i < diff->chosen.flows.count; i++)
+        result = rule_set_check_flow(&diff->chosen, i, &classes, error);
+    if (result == 0 && lacks_a_clock(diff->readings[run].cursor))
         say("a trace of the %s run has no clock, so its events are all at time 0", run_names[run]);
     free(classes.items);
     return result < 0 ? blame_run(diff, run, error) : 0;
@@ -138,6 +135,7 @@ static int run_diff(const struct arguments *arguments)
 
     free(diff.thresholds.items);
     comparisons_free(&diff.comparisons);
+    rule_set_free(&diff.chosen);
     for (size_t run = 0; run < RUNS; run++) {
         int of_reading = reading_close(&diff.readings[run], NULL);
         status = status ? status : of_reading;

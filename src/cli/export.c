@@ -1,7 +1,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "analysis/flow/flow_check.h"
 #include "base/json.h"
 #include "base/units.h"
 #include "cli/export_target.h"
@@ -22,7 +21,8 @@ struct export
 {
     const struct export_format *format;
     struct export_request request;
-    ARRAY(const char *) flows;
+    struct rule_set chosen;
+    ARRAY(const char *) flows; /* those of them that fit the trace */
     struct export_target target;
     struct reading reading;
     struct exporter *exporter;
@@ -72,42 +72,41 @@ static int read_options(struct export *export, const struct arguments *arguments
     if (!request->path || !*request->path)
         return error_usage(error, "say where to write: -o %s",
                            export->format->writes_folder ? "FOLDER" : "FILE");
-    if (option_given(arguments, "flow") && !export->format->draws_flows)
-        return error_usage(error, "--flow draws arrows, which only --format perfetto has");
+    for (const struct option_spec *option = flow_options; option->name; option++)
+        if (option_given(arguments, option->name) && !export->format->draws_flows)
+            return error_usage(error, "--%s is for flows' arrows, which only --format perfetto has",
+                               option->name);
     if (request->verbatim && export->format != &csv_format)
         return error_usage(error, "--verbatim is for --format csv");
     return flow_limits_read(&request->flow_limits, arguments, error);
 }
 
-static int add_flow(struct export *export, const char *source, struct error *error)
-{
-    struct flow_definition *definition;
-    struct class_list classes = {0};
-    if (flow_definition_parse(&definition, source, error) < 0)
-        return -1;
-    bool fits = class_list_add_cursor(&classes, export->reading.cursor, error) == 0 &&
-                flow_check(definition, &classes, error) == 0;
-    free(classes.items);
-    flow_definition_free(definition);
-    if (!fits)
-        return -1;
-    return array_push(&export->flows, source) ? 0 : error_no_memory(error);
-}
-
+/* A stored flow that does not fit is no reason to refuse the export, but a given one is. */
 static int choose_flows(struct export *export, const struct arguments *arguments,
                         struct error *error)
 {
-    const char *source;
-    for (size_t at = 0; (source = option_next(arguments, "flow", &at));)
-        if (add_flow(export, source, error) < 0)
-            return -1;
-    if (export->format->draws_flows && !export->flows.count)
-        for (size_t i = 0; (source = stored_flow(export->reading.cursor, i)); i++)
-            if (add_flow(export, source, error) < 0)
-                say("note: a stored flow gets no arrows: %s", error->message);
+    struct rule_set *chosen = &export->chosen;
+    const struct cursor *cursor = export->reading.cursor;
+    if (given_flows_add(chosen, arguments, error) < 0)
+        return -1;
+    bool takes_stored = export->format->draws_flows && !chosen->flows.count;
+    if (takes_stored && stored_flows_add(chosen, cursor, error) < 0)
+        say("note: some flows get no arrows: %s", error->message);
+
+    struct class_list classes = {0};
+    int result = class_list_add_cursor(&classes, cursor, error);
+    for (size_t i = 0; result == 0 && i < chosen->flows.count; i++) {
+        if (rule_set_check_flow(chosen, i, &classes, error) == 0)
+            result = array_push(&export->flows, chosen->flows.items[i]->source) ? 0 : error_no_memory(error);
+        else if (takes_stored)
+            say("note: a stored flow gets no arrows: %s", error->message);
+        else
+            result = -1;
+    }
+    free(classes.items);
     export->request.flows = export->flows.items;
     export->request.flow_count = export->flows.count;
-    return 0;
+    return result;
 }
 
 static void count(struct export *export, const struct item *item)
@@ -223,6 +222,7 @@ static int run_export(const struct arguments *arguments)
     if (!written)
         export_target_discard(&export.target);
     free(export.flows.items);
+    rule_set_free(&export.chosen);
     int status = reading_close(&export.reading, failed ? &error : NULL);
     if (!written && stopped_by) {
         signal(stopped_by, SIG_DFL);

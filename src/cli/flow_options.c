@@ -1,13 +1,15 @@
 #include "cli/flow_options.h"
 
-#include <stdio.h>
-
+#include "cli/rule_options.h"
 #include "ctf/eosin_env.h"
 
 const struct option_spec flow_options[] = {
     {"flow", 0, "DEFINITION",
      "a flow to follow; may be repeated. By default, those that \"eosin record --flow\" stored in "
      "the trace"},
+    {"rules", 0, "FILE",
+     "take the flows in a rules file, or with - in standard input; may be repeated. \"eosin check\" "
+     "takes its rules too"},
     {"skew", 0, "DURATION",
      "how long an event waits for its chain to appear from another thread (default 1us; give more "
      "between machines)"},
@@ -28,10 +30,29 @@ int flow_limits_read(struct flow_limits *limits, const struct arguments *argumen
     return 0;
 }
 
-const char *stored_flow(const struct cursor *cursor, size_t index)
+int given_flows_add(struct rule_set *set, const struct arguments *arguments, struct error *error)
 {
-    char name[64];
-    snprintf(name, sizeof(name), ENV_FLOW_PREFIX "%zu", index);
-    const struct value *stored = cursor_env(cursor, name);
-    return stored && stored->kind == VALUE_STRING ? stored->string.bytes : NULL;
+    if (rule_options_read(set, arguments, error) < 0)
+        return -1;
+    if (option_given(arguments, "rules") && !set->flows.count)
+        return error_usage(error, "%s has no flow; add one, as in: flow call = a -> b(id)",
+                           option_value(arguments, "rules"));
+    return 0;
+}
+
+int stored_flows_add(struct rule_set *set, const struct cursor *cursor, struct error *error)
+{
+    const char *flow;
+    for (size_t i = 0; (flow = stored_entry(cursor, ENV_FLOW_PREFIX, i)); i++)
+        if (rule_set_add_spare_flow(set, flow, error) < 0)
+            return error_prefix(error, "stored in the trace: ");
+    return 0;
+}
+
+bool lacks_a_clock(const struct cursor *cursor)
+{
+    for (size_t i = 0; i < cursor_class_count(cursor); i++)
+        if (!cursor_class(cursor, i)->has_time)
+            return true;
+    return false;
 }

@@ -1,7 +1,8 @@
-/* What the commands that follow flows share: --flow, --skew, --max-open, and stored flows. */
+/* What the commands that follow flows share: the choice of flows, --skew and --max-open. */
 #pragma once
 
 #include "analysis/flow/flow_matcher.h"
+#include "analysis/rule/rule_set.h"
 #include "cli/arguments.h"
 
 /* A table for struct command's `options`. */
@@ -10,5 +11,11 @@ extern const struct option_spec flow_options[];
 int flow_limits_read(struct flow_limits *limits, const struct arguments *arguments,
                      struct error *error);
 
-/* Returns a definition that `eosin record --flow` stored in the trace, or NULL after the last. */
-const char *stored_flow(const struct cursor *cursor, size_t index);
+/* Adds the flows of every --flow and --rules FILE, in their order. A file's rules go unread. */
+int given_flows_add(struct rule_set *set, const struct arguments *arguments, struct error *error);
+
+/* Adds those that `eosin record` stored in the trace, as spare ones. */
+int stored_flows_add(struct rule_set *set, const struct cursor *cursor, struct error *error);
+
+/* Whether some events have no time, so that hops to and from them mean nothing. */
+bool lacks_a_clock(const struct cursor *cursor);

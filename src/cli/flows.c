@@ -20,6 +20,7 @@ struct flow_set {
     struct flow_options options;
     struct flow_view view, page_view;
     struct text group_by;
+    struct rule_set chosen;
     ARRAY(struct flow *) flows;
 };
 
@@ -36,30 +37,24 @@ static void free_set(struct flow_set *set)
         flow_free(set->flows.items[i]);
     free(set->flows.items);
     text_free(&set->group_by);
+    rule_set_free(&set->chosen);
 }
 
-static int add_flow(struct flow_set *set, const char *definition, struct error *error)
+static int start_flow(struct flow_set *set, size_t index, const struct class_list *classes,
+                      struct error *error)
 {
     if (!array_reserve(&set->flows, set->flows.count + 1))
         return error_no_memory(error);
-    if (flow_create(&set->flows.items[set->flows.count], definition, &set->options, error) < 0)
+    struct flow **flow = &set->flows.items[set->flows.count];
+    if (rule_set_check_flow(&set->chosen, index, classes, error) < 0 ||
+        flow_create(flow, set->chosen.flows.items[index]->source, &set->options, error) < 0)
         return -1;
     set->flows.count++;
-    return 0;
+    return flow_check_names(*flow, classes, error);
 }
 
-static int add_stored_flows(struct flow_set *set, const struct cursor *cursor, struct error *error)
-{
-    const char *definition;
-    for (size_t i = 0; (definition = stored_flow(cursor, i)); i++)
-        if (add_flow(set, definition, error) < 0)
-            return -1;
-    return 0;
-}
-
-/* Leaves only the flows whose names are all in the trace. The error is about the first other one.
- */
-static int drop_misnamed(struct flow_set *set, const struct cursor *cursor, struct error *error)
+/* Starts the chosen flows whose names are all in the trace. The error is about the first other. */
+static int start_flows(struct flow_set *set, const struct cursor *cursor, struct error *error)
 {
     struct class_list classes = {0};
     if (class_list_add_cursor(&classes, cursor, error) < 0) {
@@ -67,17 +62,10 @@ static int drop_misnamed(struct flow_set *set, const struct cursor *cursor, stru
         return -1;
     }
     int result = 0;
-    size_t kept = 0;
-    for (size_t i = 0; i < set->flows.count; i++) {
-        struct error later;
-        if (flow_check_names(set->flows.items[i], &classes, result < 0 ? &later : error) == 0) {
-            set->flows.items[kept++] = set->flows.items[i];
-        } else {
-            flow_free(set->flows.items[i]);
+    struct error later;
+    for (size_t i = 0; i < set->chosen.flows.count; i++)
+        if (start_flow(set, i, &classes, result < 0 ? &later : error) < 0)
             result = -1;
-        }
-    }
-    set->flows.count = kept;
     free(classes.items);
     return result;
 }
@@ -123,8 +111,8 @@ static int report_stored(const char *folder, struct json *json, struct text *tex
 
     struct flow_set set = empty_set(json != NULL);
     struct item item;
-    int result = add_stored_flows(&set, cursor, error);
-    int named = result < 0 ? -1 : drop_misnamed(&set, cursor, error);
+    int result = stored_flows_add(&set.chosen, cursor, error);
+    int named = result < 0 ? -1 : start_flows(&set, cursor, error);
     while (result >= 0 && set.flows.count && (result = cursor_next(cursor, &item, error)) > 0)
         result = offer(&set, &item, error);
 
@@ -196,23 +184,22 @@ static int read_options(struct flow_set *set, const struct arguments *arguments,
         text_format(&set->group_by, "%s%s", options->group_by ? "," : "", value);
         options->group_by = text_string(&set->group_by);
     }
-    int result = set->group_by.failed ? error_no_memory(error) : 0;
-    for (size_t at = 0; result == 0 && (value = option_next(arguments, "flow", &at));)
-        result = add_flow(set, value, error);
-    return result;
+    if (set->group_by.failed)
+        return error_no_memory(error);
+    if (option_given(arguments, "propose") &&
+        (option_given(arguments, "flow") || option_given(arguments, "rules")))
+        return error_usage(error, "--propose looks for flows, and --%s gives them; "
+                                  "give only one of them", option_given(arguments, "flow") ? "flow" : "rules");
+    return given_flows_add(&set->chosen, arguments, error);
 }
 
 static int analyse(struct flow_set *set, struct reading *reading, struct error *error)
 {
-    if (drop_misnamed(set, reading->cursor, error) < 0)
+    if (start_flows(set, reading->cursor, error) < 0)
         return -1;
+    if (lacks_a_clock(reading->cursor))
+        say("a trace has no clock, so its events are all at time 0");
 
-    for (size_t i = 0; i < cursor_class_count(reading->cursor); i++) {
-        if (!cursor_class(reading->cursor, i)->has_time) {
-            say("a trace has no clock, so its events are all at time 0");
-            break;
-        }
-    }
     struct item item;
     int result;
     while ((result = reading_next(reading, &item, error)) > 0)
@@ -251,10 +238,11 @@ static int report(struct flow_set *set, const struct arguments *arguments,
 static int follow_or_propose(struct flow_set *set, const struct arguments *arguments,
                              struct reading *reading, struct error *error)
 {
-    bool proposes = option_given(arguments, "propose");
-    if (!proposes && !set->flows.count && add_stored_flows(set, reading->cursor, error) < 0)
+    struct rule_set *chosen = &set->chosen;
+    if (!chosen->flows.count && !option_given(arguments, "propose") &&
+        stored_flows_add(chosen, reading->cursor, error) < 0)
         return -1;
-    if (proposes || !set->flows.count)
+    if (!chosen->flows.count)
         return propose_flows(reading, arguments, set->options.limits, error);
     return analyse(set, reading, error) < 0 ? -1 : report(set, arguments, reading, error);
 }

@@ -59,9 +59,6 @@ static int print_proposals(const struct proposals *proposals, const struct sampl
 int propose_flows(struct reading *reading, const struct arguments *arguments,
                   struct flow_limits limits, struct error *error)
 {
-    if (option_given(arguments, "flow"))
-        return error_usage(error, "--propose looks for flows, and --flow follows one; "
-                                  "give only one of them");
     struct sample sample = {0};
     struct proposals proposals = {0};
     bool failed = read_sample(&sample, reading, error) < 0 ||

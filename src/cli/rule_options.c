@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "analysis/rule/rule_file.h"
-#include "cli/flow_options.h"
 #include "ctf/eosin_env.h"
 
 int rule_options_read(struct rule_set *set, const struct arguments *arguments, struct error *error)
@@ -23,21 +22,19 @@ int rule_options_read(struct rule_set *set, const struct arguments *arguments, s
     return result;
 }
 
+const char *stored_entry(const struct cursor *cursor, const char *prefix, size_t index)
+{
+    char name[64];
+    snprintf(name, sizeof(name), "%s%zu", prefix, index);
+    const struct value *stored = cursor_env(cursor, name);
+    return stored && stored->kind == VALUE_STRING ? stored->string.bytes : NULL;
+}
+
 int stored_rules_add(struct rule_set *set, const struct cursor *cursor, struct error *error)
 {
-    const char *flow;
-    for (size_t i = 0; (flow = stored_flow(cursor, i)); i++)
-        if (rule_set_add_spare_flow(set, flow, error) < 0)
-            return error_prefix(error, "stored in the trace: ");
-    if (set->rules.count)
-        return 0;
-    for (size_t i = 0;; i++) {
-        char name[64];
-        snprintf(name, sizeof(name), ENV_RULE_PREFIX "%zu", i);
-        const struct value *rule = cursor_env(cursor, name);
-        if (!rule || rule->kind != VALUE_STRING)
-            return 0;
-        if (rule_set_add_rule(set, rule->string.bytes, (struct rule_origin){0}, error) < 0)
+    const char *rule;
+    for (size_t i = 0; (rule = stored_entry(cursor, ENV_RULE_PREFIX, i)); i++)
+        if (rule_set_add_rule(set, rule, (struct rule_origin){0}, error) < 0)
             return -1;
-    }
+    return 0;
 }

@@ -7,10 +7,11 @@
 
 /*
  * Adds what every --rules FILE, --flow and --rule gives, in their order. A command that has only
- * some of these options may call it too. One that wants only flows stops here, and reads
- * `set->flows.items[i]->source`.
+ * some of these options may call it too.
  */
 int rule_options_read(struct rule_set *set, const struct arguments *arguments, struct error *error);
 
-/* Adds the trace's stored flows as spare ones, and its stored rules if the set has no rule. */
+/* Returns a flow or rule that `eosin record` stored in the trace, or NULL after the last. */
+const char *stored_entry(const struct cursor *cursor, const char *prefix, size_t index);
+
 int stored_rules_add(struct rule_set *set, const struct cursor *cursor, struct error *error);

@@ -31,13 +31,29 @@ static int name_is_taken(const char *kind, const char *name, const char *source,
     return error_append(error, "%cgive each a name of its own.", other.file ? ' ' : '\n');
 }
 
-/* Returns the number of flows if there is none. */
-static size_t flow_named(const struct rule_set *set, const char *name)
+/* Returns the first with the name from `index` on, or the number of flows if there is none. */
+static size_t flow_named(const struct rule_set *set, const char *name, size_t index)
 {
-    size_t index = 0;
     while (index < set->flows.count && strcmp(set->flows.items[index]->name, name) != 0)
         index++;
     return index;
+}
+
+/* Returns 1 if the flow is to be added, 0 if another one stands for it, or -1. */
+static int admit_flow(const struct rule_set *set, const struct flow_definition *flow,
+                      struct rule_origin origin, bool is_spare, struct error *error)
+{
+    for (size_t i = 0; (i = flow_named(set, flow->name, i)) < set->flows.count; i++) {
+        struct rule_origin other = set->flow_origins.items[i];
+        if (strcmp(set->flows.items[i]->source, flow->source) == 0 ||
+            (is_spare && i < set->flows.count - set->spare_flows))
+            return 0;
+        if (origin.file || other.file) {
+            name_is_taken("flow", flow->name, flow->source, other, error);
+            return rule_origin_blame(origin, flow->source, error);
+        }
+    }
+    return 1;
 }
 
 static int add_flow(struct rule_set *set, const char *source, struct rule_origin origin,
@@ -50,20 +66,15 @@ static int add_flow(struct rule_set *set, const char *source, struct rule_origin
     if (flow_definition_parse(&flow, source, error) < 0)
         return rule_origin_blame(origin, source, error);
 
-    size_t index = flow_named(set, flow->name);
-    if (index == set->flows.count) {
-        set->flows.items[set->flows.count++] = flow;
-        set->flow_origins.items[set->flow_origins.count++] = origin;
-        set->spare_flows += is_spare;
-        return 0;
+    int admitted = admit_flow(set, flow, origin, is_spare, error);
+    if (admitted <= 0) {
+        flow_definition_free(flow);
+        return admitted;
     }
-    int result = 0;
-    if (!is_spare && strcmp(set->flows.items[index]->source, source) != 0) {
-        name_is_taken("flow", flow->name, source, set->flow_origins.items[index], error);
-        result = rule_origin_blame(origin, source, error);
-    }
-    flow_definition_free(flow);
-    return result;
+    set->flows.items[set->flows.count++] = flow;
+    set->flow_origins.items[set->flow_origins.count++] = origin;
+    set->spare_flows += is_spare;
+    return 0;
 }
 
 int rule_set_add_flow(struct rule_set *set, const char *source, struct rule_origin origin,
@@ -86,6 +97,20 @@ int rule_set_add_rule(struct rule_set *set, const char *source, struct rule_orig
     return 0;
 }
 
+static int refuse_namesakes(const struct rule_set *set, const struct rule_definition *rule,
+                               struct error *error)
+{
+    const struct flow_definition *flow = set->flows.items[rule->flow];
+    size_t other = flow_named(set, flow->name, rule->flow + 1);
+    if (other == set->flows.count)
+        return 0;
+    (void)error_usage(error,
+                      "more than one flow is named \"%s\":\n  %s\n  %s\n"
+                      "give each a name of its own, as in NAME = a -> b.",
+                      flow->name, flow->source, set->flows.items[other]->source);
+    return rule_definition_blame(rule, error);
+}
+
 static int resolve_rule(struct rule_set *set, struct rule_entry *entry, struct error *error)
 {
     if (rule_definition_parse(&entry->definition, entry->source, &set->flows, error) < 0)
@@ -94,7 +119,7 @@ static int resolve_rule(struct rule_set *set, struct rule_entry *entry, struct e
     for (const struct rule_entry *other = set->rules.items; other < entry; other++)
         if (strcmp(other->definition->name, name) == 0)
             return name_is_taken("rule", name, entry->source, other->origin, error);
-    return 0;
+    return entry->definition->event ? 0 : refuse_namesakes(set, entry->definition, error);
 }
 
 int rule_set_resolve(struct rule_set *set, struct error *error)
@@ -107,7 +132,7 @@ int rule_set_resolve(struct rule_set *set, struct error *error)
     return 0;
 }
 
-static int check_flow(const struct rule_set *set, size_t index, const struct class_list *classes,
+int rule_set_check_flow(const struct rule_set *set, size_t index, const struct class_list *classes,
                       struct error *error)
 {
     const struct flow_definition *flow = set->flows.items[index];
@@ -122,12 +147,12 @@ int rule_set_check_rule(const struct rule_set *set, size_t rule, const struct cl
     const struct rule_entry *entry = &set->rules.items[rule];
     const struct rule_definition *definition = entry->definition;
     if (!definition->event)
-        return check_flow(set, definition->flow, classes, error);
+        return rule_set_check_flow(set, definition->flow, classes, error);
 
     struct class_list own = {0};
     int result = class_list_add_matching(&own, classes, definition->event, entry->source,
                                          definition->event_span, error);
-    if (result < 0 && flow_named(set, definition->event) < set->flows.count)
+    if (result < 0 && flow_named(set, definition->event, 0) < set->flows.count)
         error_add_after(error, "\n\"%s\" is a flow, but this kind of rule is about an event.",
                         definition->event);
     if (result == 0 && definition->filter)
@@ -143,7 +168,7 @@ int rule_set_check_names(const struct rule_set *set, const struct class_list *cl
                          struct error *error)
 {
     for (size_t i = 0; i < set->flows.count - set->spare_flows; i++)
-        if (check_flow(set, i, classes, error) < 0)
+        if (rule_set_check_flow(set, i, classes, error) < 0)
             return -1;
     for (size_t i = 0; i < set->rules.count; i++)
         if (rule_set_check_rule(set, i, classes, error) < 0)

@@ -32,14 +32,17 @@ struct rule_set {
     struct arena arena;
 };
 
-/* These copy their strings. One flow may be added twice, but two may not share a name. */
+/*
+ * These copy their strings. A flow that is added twice counts once. Two flows may share a name only
+ * if neither is in a file, and no rule uses it.
+ */
 int rule_set_add_flow(struct rule_set *set, const char *source, struct rule_origin origin,
                       struct error *error);
 int rule_set_add_rule(struct rule_set *set, const char *source, struct rule_origin origin,
                       struct error *error);
 
 /*
- * For a trace's stored flows, after all others. A spare flow yields to an earlier one of its name,
+ * For a trace's stored flows, after all others. A spare flow yields to a given one of its name,
  * and need not fit the trace unless a rule uses it.
  */
 int rule_set_add_spare_flow(struct rule_set *set, const char *source, struct error *error);
@@ -49,6 +52,8 @@ int rule_set_resolve(struct rule_set *set, struct error *error);
 /* These fail if an event or field is named that none of the classes has. */
 int rule_set_check_names(const struct rule_set *set, const struct class_list *classes,
                          struct error *error);
+int rule_set_check_flow(const struct rule_set *set, size_t index, const struct class_list *classes,
+                        struct error *error);
 int rule_set_check_rule(const struct rule_set *set, size_t rule, const struct class_list *classes,
                         struct error *error);
 
