@@ -146,7 +146,7 @@ static int read_check(struct check *check, const struct arguments *arguments, st
         flow_limits_read(&check->limits, arguments, error) < 0 ||
         rule_options_read(&check->set, arguments, error) < 0)
         return -1;
-    /* An empty file must not pass, nor quietly bring in the stored rules. */
+    /* A file of flows alone must not quietly bring in the stored rules. */
     if (option_given(arguments, "rules") && !check->set.rules.count)
         return error_usage(error, "%s has no rule; add one, as in: rule slow: FLOW > 500us",
                            option_value(arguments, "rules"));
@@ -174,11 +174,12 @@ static int deliver(const struct rule_report *report, const struct arguments *arg
                    struct error *error)
 {
     const char *junit = option_value(arguments, "junit");
-    if (junit && write_junit(report, junit, arguments->operands[0], error) < 0)
+    int result = junit ? write_junit(report, junit, arguments->operands[0], error) : 0;
+    struct error later;
+    if (!junit_is_output(arguments) &&
+        print_verdicts(report, option_given(arguments, "json"), result < 0 ? &later : error) < 0)
         return -1;
-    if (junit_is_output(arguments))
-        return 0;
-    return print_verdicts(report, option_given(arguments, "json"), error);
+    return result;
 }
 
 static int run_check(const struct arguments *arguments)

@@ -97,7 +97,9 @@ static int choose_flows(struct export *export, const struct arguments *arguments
     int result = class_list_add_cursor(&classes, cursor, error);
     for (size_t i = 0; result == 0 && i < chosen->flows.count; i++) {
         if (rule_set_check_flow(chosen, i, &classes, error) == 0)
-            result = array_push(&export->flows, chosen->flows.items[i]->source) ? 0 : error_no_memory(error);
+            result = array_push(&export->flows, chosen->flows.items[i]->source)
+                         ? 0
+                         : error_no_memory(error);
         else if (takes_stored)
             say("note: a stored flow gets no arrows: %s", error->message);
         else

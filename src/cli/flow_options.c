@@ -8,7 +8,8 @@ const struct option_spec flow_options[] = {
      "a flow to follow; may be repeated. By default, those that \"eosin record --flow\" stored in "
      "the trace"},
     {"rules", 0, "FILE",
-     "take the flows in a rules file, or with - in standard input; may be repeated. \"eosin check\" "
+     "take the flows in a rules file, or with - in standard input; may be repeated. \"eosin "
+     "check\" "
      "takes its rules too"},
     {"skew", 0, "DURATION",
      "how long an event waits for its chain to appear from another thread (default 1us; give more "

@@ -1,5 +1,6 @@
 #include "cli/flows.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -188,8 +189,10 @@ static int read_options(struct flow_set *set, const struct arguments *arguments,
         return error_no_memory(error);
     if (option_given(arguments, "propose") &&
         (option_given(arguments, "flow") || option_given(arguments, "rules")))
-        return error_usage(error, "--propose looks for flows, and --%s gives them; "
-                                  "give only one of them", option_given(arguments, "flow") ? "flow" : "rules");
+        return error_usage(error,
+                           "--propose looks for flows, and --%s gives them; "
+                           "give only one of them",
+                           option_given(arguments, "flow") ? "flow" : "rules");
     return given_flows_add(&set->chosen, arguments, error);
 }
 
@@ -226,11 +229,20 @@ static int report(struct flow_set *set, const struct arguments *arguments,
         render_document(set, &out, set->view);
     else
         render_text(set, &out, stdout);
+
+    /* A reader that has seen enough, as head has, ends the command only after the page is written.
+     */
+    sigset_t closed_pipe, before;
+    sigemptyset(&closed_pipe);
+    sigaddset(&closed_pipe, SIGPIPE);
+    sigprocmask(SIG_BLOCK, &closed_pipe, &before);
     int result = output_flush(&out, error);
-    if (result == 0 && page) {
+    if (page) {
         render_document(set, &out, set->page_view);
-        result = html_report_write(page, reading, &out, error);
+        if (html_report_write(page, reading, &out, error) < 0)
+            result = -1;
     }
+    sigprocmask(SIG_SETMASK, &before, NULL);
     text_free(&out);
     return result;
 }

@@ -56,6 +56,17 @@ static int print_proposals(const struct proposals *proposals, const struct sampl
     return result;
 }
 
+/* A script that asked for a page or for groups must not take proposals for its answer. */
+static int refuse_report_options(const struct arguments *arguments, struct error *error)
+{
+    static const char *const names[] = {"html", "why", "group-by", "top"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (option_given(arguments, names[i]))
+            return error_usage(error, "--%s needs a flow to follow; give one with --flow",
+                               names[i]);
+    return 0;
+}
+
 int propose_flows(struct reading *reading, const struct arguments *arguments,
                   struct flow_limits limits, struct error *error)
 {
@@ -66,7 +77,5 @@ int propose_flows(struct reading *reading, const struct arguments *arguments,
                   print_proposals(&proposals, &sample, arguments, error) < 0;
     proposals_free(&proposals);
     sample_free(&sample);
-    if (!failed && option_given(arguments, "html"))
-        say("no page was written, since no flow was followed; give one with --flow");
-    return failed ? -1 : 0;
+    return failed ? -1 : refuse_report_options(arguments, error);
 }

@@ -130,5 +130,9 @@ def test_a_file_that_cannot_serve_is_refused_with_the_cause(check, contents, mes
     assert message in check(contents, status=2).stderr
 
 
+def test_an_empty_file_is_refused_beside_a_good_one(check):
+    assert "/dev/null has no rule or flow" in check(RULES, "--rules=/dev/null", status=2).stderr
+
+
 def test_a_missing_file_is_a_usage_error(check):
     assert "gone.rules: No such file" in check(RULES, "--rules=gone.rules", status=2).stderr

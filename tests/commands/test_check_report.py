@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+import handmade
 from conftest import BUILD, ROOT
 from flow_trace import event
 
@@ -56,7 +57,16 @@ def test_junit_is_valid_whatever_the_strings_hold(eosin, made_trace):
 
 def test_a_junit_file_that_cannot_be_written_fails_the_check(eosin, made_trace):
     done = eosin("check", made_trace(ITEMS), FLOW, RULES[1], "--junit=/dev/full", status=1)
-    assert "cannot write /dev/full" in done.stderr
+    assert "cannot write /dev/full" in done.stderr and "1 of 1 rule kept" in done.stdout
+
+
+def test_without_a_clock_no_rule_about_time_is_kept(eosin, tmp_path):
+    handmade.write_trace(tmp_path, handmade.bare("u8 n;"), s=b"\1\2\3")
+    command = "check", tmp_path, "--flow=f = * -> *", "--rule"
+    for timed in "f > 1us", "f.count > 5 over 1s", "f unfinished after 1s", "* silent for 1s":
+        assert "the trace has no clock" in eosin(*command, f"r: {timed}", status=2).stderr
+    assert "1 of 1 window" in eosin(*command, "r: f.count > 1", status=1).stdout
+    assert "2 of 3 events" in eosin(*command, "r: *[n > 1]", status=1).stdout
 
 
 @pytest.mark.parametrize("rule, status", [("r: a[id == 1]", 1), ("r: a[id < 0]", 3)])

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from conftest import ROOT
+from conftest import EOSIN, ROOT
 from flow_trace import event
 
 EVENTS = [event(1, "a"), event(2, "b")]
@@ -33,6 +33,16 @@ def test_the_page_is_replaced_whole_or_not_at_all(eosin, made_trace, tmp_path):
                          ("-", "needs the name of a file")):
         done = eosin(*command, wrong, status=2)
         assert words in done.stderr and not done.stdout
+
+
+def test_a_closed_pipe_does_not_cost_the_page(made_trace, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([EOSIN, "flows", made_trace(EVENTS), "--flow", "a -> b", "--html",
+                           tmp_path / "page"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert done.returncode == -signal.SIGPIPE and b"cannot" not in done.stderr
+    assert (tmp_path / "page").read_text().endswith("</html>\n")
 
 
 @pytest.mark.unsanitized

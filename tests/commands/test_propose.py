@@ -174,3 +174,13 @@ def test_the_main_flow_of_a_real_trace_comes_first(eosin, cases, trace, stages):
     first = json.loads(eosin("flows", cases / "traces" / trace, "--json").stdout)["proposals"][0]
     assert [stage for stage in first["stages"] if stage in stages] == stages
     assert first["complete"] > 50
+
+
+@pytest.mark.parametrize("option", ["--html=page.html", "--why", "--group-by=id", "--top=1"])
+def test_an_option_that_needs_a_flow_is_passed_on_and_is_no_success(eosin, made_trace, tmp_path,
+                                                                    option):
+    events = [event(1000 * number + step, name, id=number) for number in range(50)
+              for step, name in enumerate("ab")]
+    done = eosin("flows", made_trace(events), option, status=2, cwd=tmp_path)
+    assert f" {option} --flow 'a -> b(id)" in done.stdout
+    assert f"{option.split('=')[0]} needs a flow" in done.stderr

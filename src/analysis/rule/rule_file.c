@@ -208,6 +208,10 @@ int rule_file_parse(struct rule_set *set, const char *name, const char *bytes, s
     }
     if (result == 0)
         result = end_entry(&parser);
+    /* A file that a script left empty must not pass a check, even beside others. */
+    if (result == 0 && parser.kind == ENTRY_NONE)
+        result =
+            error_usage(error, "%s has no rule or flow; \"eosin check --help\" has examples", name);
     text_free(&parser.entry);
     text_free(&text);
     return result;

@@ -6,7 +6,8 @@
 
 #include "analysis/rule/rule_set.h"
 
-/* Adds the entries of a file's contents to the set. `name` is for messages. */
+/* Adds the entries of a file's contents to the set, and fails if there is none. `name` is for
+ * messages. */
 int rule_file_parse(struct rule_set *set, const char *name, const char *bytes, size_t size,
                     struct error *error);
 

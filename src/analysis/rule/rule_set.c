@@ -98,7 +98,7 @@ int rule_set_add_rule(struct rule_set *set, const char *source, struct rule_orig
 }
 
 static int refuse_namesakes(const struct rule_set *set, const struct rule_definition *rule,
-                               struct error *error)
+                            struct error *error)
 {
     const struct flow_definition *flow = set->flows.items[rule->flow];
     size_t other = flow_named(set, flow->name, rule->flow + 1);
@@ -133,7 +133,7 @@ int rule_set_resolve(struct rule_set *set, struct error *error)
 }
 
 int rule_set_check_flow(const struct rule_set *set, size_t index, const struct class_list *classes,
-                      struct error *error)
+                        struct error *error)
 {
     const struct flow_definition *flow = set->flows.items[index];
     if (flow_check(flow, classes, error) < 0)
@@ -141,11 +141,28 @@ int rule_set_check_flow(const struct rule_set *set, size_t index, const struct c
     return 0;
 }
 
+/* With every event at time 0, such a rule would be kept whatever had happened. */
+static bool needs_missing_clock(const struct rule_definition *rule,
+                                const struct class_list *classes)
+{
+    for (size_t i = 0; i < classes->count; i++)
+        if (classes->items[i]->has_time)
+            return false;
+    return classes->count && rule->kind != RULE_EVENT &&
+           (rule->figure != RULE_COUNT || rule->window);
+}
+
 int rule_set_check_rule(const struct rule_set *set, size_t rule, const struct class_list *classes,
                         struct error *error)
 {
     const struct rule_entry *entry = &set->rules.items[rule];
     const struct rule_definition *definition = entry->definition;
+    if (needs_missing_clock(definition, classes)) {
+        (void)error_at(error, entry->source, definition->condition_span,
+                       "this is about time, but the trace has no clock");
+        rule_definition_blame(definition, error);
+        return rule_origin_blame(entry->origin, entry->source, error);
+    }
     if (!definition->event)
         return rule_set_check_flow(set, definition->flow, classes, error);
 

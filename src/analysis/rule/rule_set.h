@@ -49,7 +49,7 @@ int rule_set_add_spare_flow(struct rule_set *set, const char *source, struct err
 
 int rule_set_resolve(struct rule_set *set, struct error *error);
 
-/* These fail if an event or field is named that none of the classes has. */
+/* These fail if an event or field is named that none of the classes has, or a clock is needed. */
 int rule_set_check_names(const struct rule_set *set, const struct class_list *classes,
                          struct error *error);
 int rule_set_check_flow(const struct rule_set *set, size_t index, const struct class_list *classes,
