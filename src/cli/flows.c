@@ -50,8 +50,12 @@ static int start_flow(struct flow_set *set, size_t index, const struct class_lis
     if (rule_set_check_flow(&set->chosen, index, classes, error) < 0 ||
         flow_create(flow, set->chosen.flows.items[index]->source, &set->options, error) < 0)
         return -1;
+    if (flow_check_names(*flow, classes, error) < 0) {
+        flow_free(*flow);
+        return -1;
+    }
     set->flows.count++;
-    return flow_check_names(*flow, classes, error);
+    return 0;
 }
 
 /* Starts the chosen flows whose names are all in the trace. The error is about the first other. */
@@ -198,8 +202,6 @@ static int read_options(struct flow_set *set, const struct arguments *arguments,
 
 static int analyse(struct flow_set *set, struct reading *reading, struct error *error)
 {
-    if (start_flows(set, reading->cursor, error) < 0)
-        return -1;
     if (lacks_a_clock(reading->cursor))
         say("a trace has no clock, so its events are all at time 0");
 
@@ -230,8 +232,7 @@ static int report(struct flow_set *set, const struct arguments *arguments,
     else
         render_text(set, &out, stdout);
 
-    /* A reader that has seen enough, as head has, ends the command only after the page is written.
-     */
+    /* A closed pipe, as after `| head`, ends the command only once the page is written. */
     sigset_t closed_pipe, before;
     sigemptyset(&closed_pipe);
     sigaddset(&closed_pipe, SIGPIPE);
@@ -251,12 +252,19 @@ static int follow_or_propose(struct flow_set *set, const struct arguments *argum
                              struct reading *reading, struct error *error)
 {
     struct rule_set *chosen = &set->chosen;
-    if (!chosen->flows.count && !option_given(arguments, "propose") &&
-        stored_flows_add(chosen, reading->cursor, error) < 0)
+    bool takes_stored = !chosen->flows.count && !option_given(arguments, "propose");
+    if (takes_stored && stored_flows_add(chosen, reading->cursor, error) < 0)
         return -1;
     if (!chosen->flows.count)
         return propose_flows(reading, arguments, set->options.limits, error);
-    return analyse(set, reading, error) < 0 ? -1 : report(set, arguments, reading, error);
+
+    /* A stored flow cannot be put right, so one that does not fit must not cost the others. */
+    int named = start_flows(set, reading->cursor, error);
+    if (named < 0 && !(takes_stored && set->flows.count))
+        return -1;
+    if (analyse(set, reading, error) < 0 || report(set, arguments, reading, error) < 0)
+        return -1;
+    return named;
 }
 
 static int run(const struct arguments *arguments)

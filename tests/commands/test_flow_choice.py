@@ -46,6 +46,14 @@ def test_a_file_with_no_flow_does_not_bring_in_the_stored_ones(complete):
     assert "has no flow" in complete("--rules=-", rules="rule r: a\n", status=2)
 
 
+def test_a_stored_flow_that_does_not_fit_leaves_the_others(eosin, made_trace):
+    trace = made_trace(ITEMS, env={**STORED, "eosin_flow_0": "a -> bb"})
+    done = eosin("flows", trace, "--json", status=2)
+    assert [flow["total"]["count"] for flow in json.loads(done.stdout)["flows"]] == [4]
+    assert 'no event "bb"' in done.stderr
+    assert not eosin("flows", trace, "--flow=a -> bb", "--flow=a -> b", status=2).stdout
+
+
 def test_a_rule_cannot_name_one_of_two_flows_of_a_name(eosin, made_trace):
     done = eosin("check", made_trace(ITEMS, env=STORED), "--rule=slow: flow > 15ns", status=2)
     assert 'rule slow: more than one flow is named "flow"' in done.stderr
