@@ -96,6 +96,15 @@ def test_a_flow_is_not_queued_behind_its_own_earlier_event(follow):
             for flow in report["top"]] == [(55, 2), (15, 1)]
 
 
+def test_work_after_a_hop_has_ended_did_not_hold_it_up(follow):
+    events = [event(number, "rx", id=number) for number in range(4)]
+    events += [event(time, "tx", 2, id=number, hw=hw) for number, (time, hw)
+               in enumerate([(100, 100), (110, 110), (115, 115), (120, 105)])]
+    last = flow_of(follow(events, "rx -> tx(id) at hw", "--why"), 3)
+    assert [(part["state"], part["duration"]) for part in last["why"]] == [
+        ("queued", 97), ("unknown", 5)]
+
+
 def test_without_thread_ids_nothing_is_guessed(follow):
     report = follow(worker([5000, 10]), FLOW, "--why", with_threads=False)
     assert {part["state"] for flow in report["top"] for part in flow["why"]} == {"unknown"}

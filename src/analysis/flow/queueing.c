@@ -117,10 +117,10 @@ static bool end_turn(struct queueing *queueing, struct busy_thread *thread)
     return true;
 }
 
+/* Returns how much of the hop lies between `start` and `end`, which is within it. */
 static int64_t overlap(int64_t start, int64_t end, const struct chain *hop)
 {
-    return time_between(start > hop->previous->time ? start : hop->previous->time,
-                        end < hop->time ? end : hop->time);
+    return time_between(start > hop->previous->time ? start : hop->previous->time, end);
 }
 
 /* With `at`, a hop can begin before the events that it follows, and so hold their turns. */
@@ -139,7 +139,8 @@ static bool note_wait(struct queueing *queueing, const struct busy_thread *threa
     for (size_t i = thread->turns.count;
          i-- && thread->turns.items[i]->end > chain->previous->time;) {
         struct turn *turn = thread->turns.items[i];
-        if (is_own(turn, chain))
+        /* With `at`, a hop can end before its event, and so before the thread's latest turns. */
+        if (turn->end > chain->time || is_own(turn, chain))
             continue;
         int64_t held = overlap(turn->start, turn->end, chain);
         if (!found.ahead)
