@@ -26,10 +26,10 @@ static struct value fetch_name(void *context, size_t reference)
 }
 
 /* For instructions that cannot be taken further apart. */
-static enum verdict add_term(struct splitter *splitter, size_t begin, size_t end)
+static enum verdict add_term(struct splitter *splitter, size_t begin, size_t end, bool is_choice)
 {
     const struct instruction *program = splitter->program;
-    struct term term = {.begin = begin, .end = end};
+    struct term term = {.is_choice = is_choice, .begin = begin, .end = end};
     bool is_known = true;
     for (size_t i = begin; i < end; i++) {
         if (program[i].operation != PUSH_REFERENCE)
@@ -62,6 +62,16 @@ static size_t find_junction(const struct instruction *program, size_t begin, siz
     return begin;
 }
 
+static bool equates_events(const struct term_list *terms, size_t first)
+{
+    for (size_t i = first; i < terms->count; i++) {
+        const struct term *term = &terms->items[i];
+        if (term->is_choice || (term->is_equality && __builtin_popcount(term->events) > 1))
+            return true;
+    }
+    return false;
+}
+
 static enum verdict split(struct splitter *splitter, size_t begin, size_t end)
 {
     size_t junction = find_junction(splitter->program, begin, end), before = splitter->terms->count;
@@ -79,12 +89,14 @@ static enum verdict split(struct splitter *splitter, size_t begin, size_t end)
         if (verdict != DEPENDS)
             verdict = verdict == NEVER ? ALWAYS : NEVER;
     }
+    bool is_choice = junction < end && equates_events(splitter->terms, before);
     splitter->terms->count = before;
-    return verdict == DEPENDS ? add_term(splitter, begin, end) : verdict;
+    return verdict == DEPENDS ? add_term(splitter, begin, end, is_choice) : verdict;
 }
 
-int expression_terms(const struct expression *expression, const char *name, unsigned events,
-                     struct term_list *terms, struct error *error)
+static int add_terms(const struct expression *expression, size_t begin, size_t end,
+                     const char *name, unsigned events, struct term_list *terms,
+                     struct error *error)
 {
     struct splitter splitter = {
         .expression = expression,
@@ -93,8 +105,22 @@ int expression_terms(const struct expression *expression, const char *name, unsi
         .named_events = events,
         .terms = terms,
     };
-    enum verdict verdict = split(&splitter, 0, expression->program.count);
+    enum verdict verdict = split(&splitter, begin, end);
     return splitter.failed ? error_no_memory(error) : verdict != NEVER;
+}
+
+int expression_terms(const struct expression *expression, const char *name, unsigned events,
+                     struct term_list *terms, struct error *error)
+{
+    return add_terms(expression, 0, expression->program.count, name, events, terms, error);
+}
+
+int choice_terms(const struct expression *expression, const struct term *choice, bool right,
+                 const char *name, unsigned events, struct term_list *terms, struct error *error)
+{
+    size_t junction = find_junction(expression->program.items, choice->begin, choice->end);
+    return add_terms(expression, right ? junction + 1 : choice->begin,
+                     right ? choice->end : junction, name, events, terms, error);
 }
 
 bool term_holds(const struct expression *expression, const struct term *term,

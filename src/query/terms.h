@@ -9,6 +9,7 @@
 struct term {
     unsigned events;  /* those that it reads, as bits of enum reference_event */
     bool is_equality; /* of the references `left` and `right` */
+    bool is_choice;   /* an || inside which fields of two events are equated */
     size_t left, right;
     size_t begin, end; /* private */
 };
@@ -25,6 +26,10 @@ struct term_list {
  */
 int expression_terms(const struct expression *expression, const char *name, unsigned events,
                      struct term_list *terms, struct error *error);
+
+/* The same for the left or the right side of a choice that expression_terms() gave. */
+int choice_terms(const struct expression *expression, const struct term *choice, bool right,
+                 const char *name, unsigned events, struct term_list *terms, struct error *error);
 
 bool term_holds(const struct expression *expression, const struct term *term,
                 reference_fetcher *fetch, void *context);

@@ -158,6 +158,27 @@ def test_very_many_open_instances_do_not_slow_an_end_or_a_child(measure):
     assert column(report, "filtered") == {"inner": count}
 
 
+def test_each_side_of_a_choice_is_looked_up(measure):
+    count = 40_000
+    events = [event(i, "o", id=i, alias=-1 - i) for i in range(count)]
+    for i in reversed(range(count)):
+        events += [event(2 * count - i, name, id=i if i % 2 else -1 - i) for name in ("i", "/o")]
+    either = " && ($evt.id == {0}.$evt.id || $evt.all == 1 || $evt.id == {0}.$evt.alias)"
+    report = measure(events, period("outer", "o", "/o") + either.format("$begin"),
+                     period("inner(outer)", "i") + either.format("$parent.$begin") + ":"
+                     + named("/o") + either.format("$begin"), "--min-duration=1s", timeout=4)
+    assert column(report, "filtered") == {"outer": count, "inner": count}
+
+
+@pytest.mark.parametrize("idle_sides", [0, 14, 15, 40])
+def test_an_instance_that_fits_several_sides_ends_once_and_in_its_turn(measure, idle_sides):
+    events = [event(1, "o", a=0, b=7), event(2, "o", a=7, b=7), event(3, "o", a=7, b=0),
+              event(4, "o", a=0, b=0), event(9, "/o", id=7)]
+    sides = " || ".join(f"$evt.id == $begin.$evt.{name}" for name in "a" + "c" * idle_sides + "b")
+    report = measure(events, f"{period('p', 'o', '/o')} && ({sides})", "--order-by=end")
+    assert spans(report["log"]) == [("p", 1, 9), ("p", 2, 9), ("p", 3, 9)]
+
+
 def test_instances_that_overlap_a_loss_are_uncertain(measure):
     events = [event(1, "t"), event(2, "t"), Loss(3, 5), event(6, "t"), event(7, "t")]
     report = measure(events, period("gap", "t"), "--top")

@@ -32,12 +32,12 @@ struct period_matcher {
     ARRAY(struct value) values;
 };
 
-static bool same_slots(const struct period_index *index, const struct period_step *step)
+static bool same_slots(const struct period_index *index, const struct period_way *way)
 {
-    bool same = index->slots.count == step->key_slots.count;
+    bool same = index->slots.count == way->key_slots.count;
     for (size_t i = 0; same && i < index->slots.count; i++)
-        same = index->slots.items[i].event == step->key_slots.items[i].event &&
-               index->slots.items[i].index == step->key_slots.items[i].index;
+        same = index->slots.items[i].event == way->key_slots.items[i].event &&
+               index->slots.items[i].index == way->key_slots.items[i].index;
     return same;
 }
 
@@ -48,22 +48,22 @@ static struct open_instances *candidates_of(const struct period_matcher *matcher
 }
 
 /* A class may first be met when instances are open already, so a new index takes those in. */
-static bool choose_index(struct period_matcher *matcher, struct period_step *step)
+static bool choose_index(struct period_matcher *matcher, struct open_instances *open,
+                         struct period_way *way)
 {
-    struct open_instances *open = candidates_of(matcher, step);
     for (size_t i = 0; i < open->indexes.count; i++)
-        if (same_slots(step->index = open->indexes.items[i], step))
+        if (same_slots(way->index = open->indexes.items[i], way))
             return true;
 
     if (!array_reserve(&open->indexes, open->indexes.count + 1) ||
-        !(step->index = calloc(1, sizeof(*step->index))))
+        !(way->index = calloc(1, sizeof(*way->index))))
         return false;
-    open->indexes.items[open->indexes.count++] = step->index;
-    for (size_t i = 0; i < step->key_slots.count; i++)
-        if (!array_push(&step->index->slots, step->key_slots.items[i]))
+    open->indexes.items[open->indexes.count++] = way->index;
+    for (size_t i = 0; i < way->key_slots.count; i++)
+        if (!array_push(&way->index->slots, way->key_slots.items[i]))
             return false;
     for (struct instance *instance = open->oldest; instance; instance = instance->newer)
-        if (!period_index_add(step->index, instance, &matcher->key, &matcher->pool))
+        if (!period_index_add(way->index, instance, &matcher->key, &matcher->pool))
             return false;
     return true;
 }
@@ -73,8 +73,11 @@ static int plan_step(struct period_matcher *matcher, const struct event_class *c
 {
     struct period_step step;
     int result = period_step_plan(&step, period, opens, class, error);
-    if (result > 0 && ((step.key.count && !choose_index(matcher, &step)) ||
-                       !array_push(&matcher->by_class.items[class->index].steps, step)))
+    for (size_t i = 0; result > 0 && i < step.ways.count; i++)
+        if (step.ways.items[i].key.count &&
+            !choose_index(matcher, candidates_of(matcher, &step), &step.ways.items[i]))
+            result = error_no_memory(error);
+    if (result > 0 && !array_push(&matcher->by_class.items[class->index].steps, step))
         result = error_no_memory(error);
     if (result <= 0)
         period_step_free(&step);
@@ -227,50 +230,75 @@ static int close_instance(struct period_matcher *matcher, const struct period_st
 }
 
 static bool consider(struct period_matcher *matcher, const struct period_step *step,
-                     const struct event *event, struct instance *candidate)
+                     const struct period_way *way, const struct event *event,
+                     struct instance *candidate)
 {
-    return (step->tests.count && !period_step_passes(step, &step->tests, event, candidate)) ||
+    return (way->tests.count && !period_step_passes(step, &way->tests, event, candidate)) ||
            array_push(&matcher->found, candidate);
 }
 
-/* Lists the candidates that fit, oldest first. False when memory is short. */
+/* Adds the candidates that fit in this way, oldest first. False when memory is short. */
 static bool find(struct period_matcher *matcher, const struct period_step *step,
-                 const struct event *event)
+                 const struct period_way *way, const struct event *event)
 {
-    matcher->found.count = 0;
-    if (!step->index) {
+    if (!way->index) {
         for (struct instance *at = candidates_of(matcher, step)->oldest; at; at = at->newer)
-            if (!consider(matcher, step, event, at))
+            if (!consider(matcher, step, way, event, at))
                 return false;
         return true;
     }
 
     key_clear(&matcher->key);
-    for (size_t i = 0; i < step->key.count; i++) {
+    for (size_t i = 0; i < way->key.count; i++) {
         struct value value;
-        bound_value_read(&step->key.items[i], event, &value);
+        bound_value_read(&way->key.items[i], event, &value);
         if (value.kind == VALUE_ABSENT || (value.kind == VALUE_REAL && isnan(value.real)))
             return true; /* it equals nothing, not even its like */
         if (!key_add(&matcher->key, &value))
             return false;
     }
-    const struct index_link *oldest = period_index_find(step->index, &matcher->key);
+    const struct index_link *oldest = period_index_find(way->index, &matcher->key);
     for (const struct index_link *at = oldest; at; at = at->next == oldest ? NULL : at->next)
-        if (!consider(matcher, step, event, at->instance))
+        if (!consider(matcher, step, way, event, at->instance))
             return false;
     return true;
+}
+
+static int oldest_first(const void *left, const void *right)
+{
+    uint64_t a = (*(struct instance *const *)left)->number,
+             b = (*(struct instance *const *)right)->number;
+    return (a > b) - (a < b);
+}
+
+/* Leaves each of the candidates that several ways found once, oldest first. */
+static void merge_found(struct period_matcher *matcher)
+{
+    struct instance **found = matcher->found.items;
+    qsort(found, matcher->found.count, sizeof(*found), oldest_first);
+    size_t kept = 1;
+    for (size_t i = 1; i < matcher->found.count; i++)
+        if (found[i] != found[kept - 1])
+            found[kept++] = found[i];
+    matcher->found.count = kept;
 }
 
 static int take_step(struct period_matcher *matcher, const struct period_step *step,
                      const struct event *event, struct error *error)
 {
-    if (step->guards.count && !period_step_passes(step, &step->guards, event, NULL))
-        return 0;
-    if (step->opens && !step->period->parent)
-        return open_instance(matcher, step, event, NULL) ? 0 : error_no_memory(error);
+    matcher->found.count = 0;
+    for (size_t i = 0; i < step->ways.count; i++) {
+        const struct period_way *way = &step->ways.items[i];
+        if (way->guards.count && !period_step_passes(step, &way->guards, event, NULL))
+            continue;
+        if (step->opens && !step->period->parent)
+            return open_instance(matcher, step, event, NULL) ? 0 : error_no_memory(error);
+        if (!find(matcher, step, way, event))
+            return error_no_memory(error);
+    }
+    if (step->ways.count > 1 && matcher->found.count > 1)
+        merge_found(matcher);
 
-    if (!find(matcher, step, event))
-        return error_no_memory(error);
     for (size_t i = 0; i < matcher->found.count; i++) {
         struct instance *found = matcher->found.items[i];
         if (step->opens && !open_instance(matcher, step, event, found))
