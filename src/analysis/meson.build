@@ -29,6 +29,7 @@ core_sources += files(
   'period/period_log.c',
   'period/period_matcher.c',
   'period/period_record.c',
+  'period/period_spill.c',
   'period/period_step.c',
   'period/period_tables.c',
   'period/periods.c',

@@ -1,6 +1,7 @@
 core_sources += files(
   'arena.c',
   'array.c',
+  'buffered_file.c',
   'checksum.c',
   'digits.c',
   'error.c',
@@ -10,6 +11,7 @@ core_sources += files(
   'json.c',
   'moment.c',
   'nearest.c',
+  'pair_sort.c',
   'pool.c',
   'text.c',
   'units.c',

@@ -63,14 +63,36 @@ def test_the_orders_of_the_log(measure, order, begins):
     assert [begin // 1000 for _, begin, _ in spans(log)] == begins
 
 
-def test_the_log_holds_no_lines_that_it_could_write(made_trace):
+@pytest.mark.parametrize("options", [[], [period("stuck", "s", "t", "id"), "--max-open=100"]])
+def test_the_log_takes_no_more_memory_for_more_lines(made_trace, options):
     def peak(count):
-        trace = made_trace([event(time, "t") for time in range(count)])
-        done = subprocess.run(["time", "--format=%M", EOSIN, "periods", trace, "--log", GAP],
-                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True,
-                              env={**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"})
+        trace = made_trace([event(0, "s", id=1)] + [event(time, "t", id=0) for time in range(count)])
+        done = subprocess.run(["time", "--format=%M", EOSIN, "periods", trace, "--log", GAP,
+                               *options], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                              check=True, env={**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"})
         return int(done.stderr)
-    assert peak(100_000) < peak(5000) + 3000
+    assert peak(200_000) < peak(70_000) + 3000
+
+
+@pytest.mark.parametrize("options", [
+    [], ["--select=upd", "--aggregate-by=book"],
+    ["--select=upd", "--aggregate-by=book", "--group-by=upd.sym"]])
+def test_lines_that_waited_in_a_file_come_out_the_same(eosin, made_trace, tmp_path, options):
+    events = [event(0, "b", id=-1, venue="long"), event(0, "b", id=-2, venue="stuck")]
+    for i in range(300):
+        events += [event(10 * i + 1, "b", id=i, venue="v" * (i * i % 5000)),
+                   event(10 * i + 2, "u", id=i, sym="B"), event(10 * i + 3, "u", id=i, sym=""),
+                   event(10 * i + 4, "/u", id=i), event(10 * i + 5, "/b", id=i)]
+    command = ["periods", made_trace(events + [event(5000, "/b", id=-1)]), "--log", "--json",
+               period("book", "b", "/b", "id"), period("upd(book)", "u", "/u", "id", "id"),
+               "--period-captures=book : venue = $evt.venue : id = $evt.id, last = $evt.$name",
+               "--period-captures=upd : sym = $evt.sym", *options]
+    nowhere = {**os.environ, "TMPDIR": str(tmp_path / "missing")}
+    in_memory = json.loads(eosin(*command, env=nowhere).stdout)["log"]
+    assert len(in_memory) >= 300
+    assert json.loads(eosin(*command, "--max-open=8").stdout)["log"] == in_memory
+    refused = eosin(*command, "--max-open=8", env=nowhere, status=1).stderr
+    assert f"temporary file in {tmp_path}/missing" in refused and "TMPDIR" in refused
 
 
 def test_the_aggregated_log_has_a_line_for_each_ancestor_and_group(measure):

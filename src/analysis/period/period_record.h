@@ -22,6 +22,9 @@ struct period_record {
     struct value captures[];            /* one for each of the period's */
 };
 
+/* The line lasts until the call returns. */
+typedef int period_line_taker(void *context, const struct period_record *line, struct error *error);
+
 static inline int64_t record_duration(const struct period_record *record)
 {
     return time_between(record->begin, record->end);

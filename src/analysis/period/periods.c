@@ -214,7 +214,7 @@ int periods_offer(struct periods *periods, const struct item *item, struct error
 
 int periods_end_log(struct periods *periods, struct error *error)
 {
-    return period_log_release(&periods->log, UINT64_MAX, error);
+    return period_log_end(&periods->log, error);
 }
 
 static uint64_t times_at_most(uint64_t a, uint64_t b)
@@ -241,11 +241,12 @@ static int prepare(struct periods *periods, const struct period_set *set,
     if (period_choices_read(results, error) < 0)
         return -1;
 
-    periods->log = (struct period_log){options->take_line, options->line_context};
     periods->aggregates = periods_log_aggregates(options);
     periods->needs_whole_trees = periods->aggregates || results->groups.captures.count ||
                                  (options->take_line && options->order == LOG_BY_HIERARCHY);
     periods->most_held = times_at_most(options->max_open, set->periods.count);
+    periods->log =
+        (struct period_log){options->take_line, options->line_context, periods->most_held};
     periods->value_room =
         options->lists_values ? times_at_most(options->max_open, VALUES_PER_OPEN) : 0;
     return period_matcher_create(&periods->matcher, set, options->max_open, observe, periods,

@@ -63,17 +63,17 @@ static int learn_classes(struct perfetto *perfetto, struct error *error)
         if (in_kernel)
             shown->scheduling = perfetto_scheduling_learn(&perfetto->scheduling, class);
     }
-    return perfetto_file_flush_if_full(&perfetto->packets.file, error);
+    return buffered_file_flush_if_full(&perfetto->packets.file, error);
 }
 
 static int open_files(struct perfetto *perfetto, struct error *error)
 {
     const struct export_request *request = perfetto->request;
     if (!request->flow_count)
-        return perfetto_file_open(&perfetto->packets.file, request->path, error);
+        return buffered_file_open(&perfetto->packets.file, request->path, error);
     if (perfetto_arrows_open(&perfetto->arrows, request, error) < 0)
         return -1;
-    return perfetto_file_open_scratch(&perfetto->packets.file, request->path, error);
+    return buffered_file_open_scratch(&perfetto->packets.file, request->path, error);
 }
 
 static int create(struct exporter **out, const struct export_request *request, struct error *error)
@@ -152,7 +152,7 @@ static int offer_event(struct perfetto *perfetto, const struct event *event, str
 
     enum perfetto_event_type type =
         perfetto_slices_admit(&perfetto->slices, track, &shown->role, placed.time);
-    uint64_t packet = perfetto_file_size(&perfetto->packets.file);
+    uint64_t packet = buffered_file_size(&perfetto->packets.file);
     /* Perfetto takes an arrow at a slice's end to be at its begin, and may turn it round to suit.
      */
     if (shown->is_stage && type == PF_SLICE_END)
@@ -173,7 +173,7 @@ static int offer(struct exporter *exporter, const struct item *item, struct erro
     } else if (offer_event(perfetto, item->event, error) < 0) {
         return -1;
     }
-    return perfetto_file_flush_if_full(&perfetto->packets.file, error);
+    return buffered_file_flush_if_full(&perfetto->packets.file, error);
 }
 
 static void add_remarks(const struct perfetto *perfetto, struct text *remarks)
@@ -200,7 +200,7 @@ static int finish(struct exporter *exporter, struct error *error)
     perfetto_losses_catch_up(&perfetto->losses, &perfetto->clock);
     add_remarks(perfetto, &exporter->remarks);
     if (perfetto_tracks_finish(&perfetto->tracks, error) < 0 ||
-        perfetto_file_flush(&perfetto->packets.file, error) < 0)
+        buffered_file_flush(&perfetto->packets.file, error) < 0)
         return -1;
     if (!perfetto->request->flow_count)
         return 0;

@@ -15,8 +15,8 @@ enum {
 
 /* The draft, as it is copied. */
 struct copy {
-    const struct perfetto_file *draft;
-    struct perfetto_file final;
+    const struct buffered_file *draft;
+    struct buffered_file final;
     struct text block, ids;
     uint64_t block_offset, copied, ids_left_out;
 };
@@ -30,8 +30,8 @@ static uint64_t packet_of(const struct chain *chain)
 static int mark(struct perfetto_arrows *arrows, const struct chain *chain, bool terminates,
                 struct error *error)
 {
-    struct flow_mark made = {packet_of(chain), arrows->last_id, terminates};
-    return perfetto_marks_add(&arrows->marks, made, error);
+    struct pair made = {packet_of(chain), arrows->last_id << 1 | terminates};
+    return pair_sort_add(&arrows->marks, made, error);
 }
 
 static bool is_in_order(const struct chain *chain)
@@ -83,7 +83,7 @@ int perfetto_arrows_open(struct perfetto_arrows *arrows, const struct export_req
                                 (struct flow_observer){observe, .context = flow}, error) < 0)
             return -1;
     }
-    return perfetto_file_open_scratch(&arrows->marks.file, request->path, error);
+    return buffered_file_open_scratch(&arrows->marks.file, request->path, error);
 }
 
 void perfetto_arrows_free(struct perfetto_arrows *arrows)
@@ -93,7 +93,7 @@ void perfetto_arrows_free(struct perfetto_arrows *arrows)
         flow_definition_free(arrows->flows.items[i].definition);
     }
     free(arrows->flows.items);
-    perfetto_marks_free(&arrows->marks);
+    pair_sort_free(&arrows->marks);
 }
 
 bool perfetto_arrows_may_touch(const struct perfetto_arrows *arrows,
@@ -126,7 +126,7 @@ static const char *look(struct copy *copy, size_t *available, struct error *erro
     if (copy->copied + HEAD_MAX > block_end && block_end < size) {
         copy->block_offset = copy->copied;
         copy->block.length = size - copy->copied < BLOCK_SIZE ? size - copy->copied : BLOCK_SIZE;
-        if (perfetto_file_read(copy->draft, copy->copied, copy->block.data, copy->block.length,
+        if (buffered_file_read(copy->draft, copy->copied, copy->block.data, copy->block.length,
                                error) < 0)
             return NULL;
     }
@@ -144,24 +144,23 @@ static int copy_until(struct copy *copy, uint64_t offset, struct error *error)
         size = size < offset - copy->copied ? size : offset - copy->copied;
         text_add_bytes(&copy->final.out, bytes, size);
         copy->copied += size;
-        if (perfetto_file_flush_if_full(&copy->final, error) < 0)
+        if (buffered_file_flush_if_full(&copy->final, error) < 0)
             return -1;
     }
     return 0;
 }
 
-static int gather_ids(struct copy *copy, struct perfetto_marks *marks, struct error *error)
+static int gather_ids(struct copy *copy, struct pair_sort *marks, struct error *error)
 {
     copy->ids.length = 0;
-    for (const struct flow_mark *next;
-         (next = perfetto_marks_peek(marks)) && next->packet == copy->copied;) {
+    for (const struct pair *next; (next = pair_sort_peek(marks)) && next->first == copy->copied;) {
         if (copy->ids.length < MAX_IDS_BYTES)
             protobuf_tagged(&copy->ids,
-                            next->terminates ? PF_EVENT_TERMINATING_FLOW_IDS : PF_EVENT_FLOW_IDS,
-                            WIRE_FIXED64, next->id);
+                            next->second & 1 ? PF_EVENT_TERMINATING_FLOW_IDS : PF_EVENT_FLOW_IDS,
+                            WIRE_FIXED64, next->second >> 1);
         else
             copy->ids_left_out++;
-        if (perfetto_marks_pass(marks, error) < 0)
+        if (pair_sort_pass(marks, error) < 0)
             return -1;
     }
     return copy->ids.failed ? error_no_memory(error) : 0;
@@ -186,17 +185,17 @@ static int insert_ids(struct copy *copy, struct error *error)
     return 0;
 }
 
-static int copy_draft(struct copy *copy, struct perfetto_marks *marks, struct error *error)
+static int copy_draft(struct copy *copy, struct pair_sort *marks, struct error *error)
 {
     if (!text_room(&copy->block, BLOCK_SIZE))
         return error_no_memory(error);
-    for (const struct flow_mark *next; (next = perfetto_marks_peek(marks));)
-        if (copy_until(copy, next->packet, error) < 0 || gather_ids(copy, marks, error) < 0 ||
+    for (const struct pair *next; (next = pair_sort_peek(marks));)
+        if (copy_until(copy, next->first, error) < 0 || gather_ids(copy, marks, error) < 0 ||
             insert_ids(copy, error) < 0)
             return -1;
     if (copy_until(copy, copy->draft->flushed, error) < 0)
         return -1;
-    return perfetto_file_flush(&copy->final, error);
+    return buffered_file_flush(&copy->final, error);
 }
 
 static void remark_on(const struct drawn_flow *flow, struct text *remarks)
@@ -219,7 +218,7 @@ static void remark_on(const struct drawn_flow *flow, struct text *remarks)
                     flow->definition->name, format_count(forgotten).string);
 }
 
-int perfetto_arrows_finish(struct perfetto_arrows *arrows, const struct perfetto_file *draft,
+int perfetto_arrows_finish(struct perfetto_arrows *arrows, const struct buffered_file *draft,
                            const char *path, struct text *remarks, struct error *error)
 {
     for (size_t i = 0; i < arrows->flows.count; i++) {
@@ -227,13 +226,13 @@ int perfetto_arrows_finish(struct perfetto_arrows *arrows, const struct perfetto
         remark_on(&arrows->flows.items[i], remarks);
     }
     struct copy copy = {.draft = draft};
-    bool copied = perfetto_marks_sort(&arrows->marks, error) == 0 &&
-                  perfetto_file_open(&copy.final, path, error) == 0 &&
+    bool copied = pair_sort_finish(&arrows->marks, error) == 0 &&
+                  buffered_file_open(&copy.final, path, error) == 0 &&
                   copy_draft(&copy, &arrows->marks, error) == 0;
     if (copy.ids_left_out)
         text_format(remarks, "%s arrows were left out, as too many meet at one event\n",
                     format_count(copy.ids_left_out).string);
-    perfetto_file_close(&copy.final);
+    buffered_file_close(&copy.final);
     text_free(&copy.block);
     text_free(&copy.ids);
     return copied ? 0 : -1;

@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "base/pair_sort.h"
 #include "export/exporter.h"
-#include "export/perfetto/perfetto_marks.h"
 
 struct drawn_flow {
     struct perfetto_arrows *arrows;
@@ -19,7 +19,7 @@ struct drawn_flow {
 /* A zeroed one has no flows. It must not move once it is open. */
 struct perfetto_arrows {
     ARRAY(struct drawn_flow) flows;
-    struct perfetto_marks marks;
+    struct pair_sort marks; /* a packet's offset; twice an id, plus 1 if it terminates there */
     uint64_t last_id;
 };
 
@@ -35,5 +35,5 @@ int perfetto_arrows_offer(struct perfetto_arrows *arrows, const struct event *ev
                           uint64_t packet, struct error *error);
 
 /* Copies the draft, which has been flushed, to the file at `path`. */
-int perfetto_arrows_finish(struct perfetto_arrows *arrows, const struct perfetto_file *draft,
+int perfetto_arrows_finish(struct perfetto_arrows *arrows, const struct buffered_file *draft,
                            const char *path, struct text *remarks, struct error *error);

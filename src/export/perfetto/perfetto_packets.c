@@ -26,7 +26,7 @@ void perfetto_packets_start(struct perfetto_packets *packets)
 
 void perfetto_packets_free(struct perfetto_packets *packets)
 {
-    perfetto_file_close(&packets->file);
+    buffered_file_close(&packets->file);
     key_table_free(&packets->event_names.by_text);
     key_table_free(&packets->annotation_names.by_text);
     text_free(&packets->new_names);

@@ -8,7 +8,7 @@
 
 #include "analysis/key_table.h"
 #include "base/arena.h"
-#include "export/perfetto/perfetto_file.h"
+#include "base/buffered_file.h"
 #include "export/perfetto/perfetto_protos.h"
 #include "export/perfetto/protobuf.h"
 
@@ -22,7 +22,7 @@ struct interned_names {
 
 /* Start with a zeroed one, and open its file. */
 struct perfetto_packets {
-    struct perfetto_file file;
+    struct buffered_file file;
     uint64_t now; /* the time of the event in hand */
     uint64_t last_uuid;
     size_t packet, message; /* where the open packet and its one message began */

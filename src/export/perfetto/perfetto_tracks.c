@@ -150,7 +150,7 @@ static void describe_thread(struct perfetto_tracks *tracks, struct track *thread
     perfetto_packet_end(ids->packets);
     if (is_guess)
         thread->guessed_pid_at =
-            perfetto_file_size(&ids->packets->file) - PERFETTO_UNTIMED_TAIL - PROTOBUF_PADDED_SIZE;
+            buffered_file_size(&ids->packets->file) - PERFETTO_UNTIMED_TAIL - PROTOBUF_PADDED_SIZE;
 }
 
 static void describe_other(struct perfetto_tracks *tracks, struct track *track)
@@ -200,7 +200,7 @@ void perfetto_track_set_process(struct perfetto_tracks *tracks, struct track *th
         return;
     char number[PROTOBUF_PADDED_SIZE];
     protobuf_put_padded(number, (uint32_t)perfetto_ids_number(&tracks->ids, thread->space, pid));
-    perfetto_file_replace(&tracks->ids.packets->file, thread->guessed_pid_at, number,
+    buffered_file_replace(&tracks->ids.packets->file, thread->guessed_pid_at, number,
                           sizeof(number));
     thread->guessed_pid_at = 0;
     describe_thread(tracks, thread);
@@ -237,7 +237,7 @@ int perfetto_tracks_finish(struct perfetto_tracks *tracks, struct error *error)
 {
     for (struct key_entry *entry = tracks->table.oldest; entry; entry = entry->newer) {
         settle(tracks, OWNER_OF(entry, struct track));
-        if (perfetto_file_flush_if_full(&tracks->ids.packets->file, error) < 0)
+        if (buffered_file_flush_if_full(&tracks->ids.packets->file, error) < 0)
             return -1;
     }
     return 0;

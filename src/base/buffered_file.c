@@ -1,4 +1,4 @@
-#include "export/perfetto/perfetto_file.h"
+#include "base/buffered_file.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 
-int perfetto_file_open(struct perfetto_file *file, const char *path, struct error *error)
+int buffered_file_open(struct buffered_file *file, const char *path, struct error *error)
 {
     file->fd = open(path, O_WRONLY | O_CLOEXEC);
     if (file->fd < 0)
@@ -15,7 +15,12 @@ int perfetto_file_open(struct perfetto_file *file, const char *path, struct erro
     return 0;
 }
 
-int perfetto_file_open_scratch(struct perfetto_file *file, const char *path, struct error *error)
+static const char *where(const char *path)
+{
+    return *path && path[strlen(path) - 1] == '/' ? "in" : "beside";
+}
+
+int buffered_file_open_scratch(struct buffered_file *file, const char *path, struct error *error)
 {
     const char *slash = strrchr(path, '/');
     struct text name = {0};
@@ -25,7 +30,7 @@ int perfetto_file_open_scratch(struct perfetto_file *file, const char *path, str
     if (name.failed) {
         (void)error_no_memory(error);
     } else if ((file->fd = mkostemp(name.data, O_CLOEXEC)) < 0) {
-        (void)error_from_errno(error, "cannot make a temporary file beside %s", path);
+        (void)error_from_errno(error, "cannot make a temporary file %s %s", where(path), path);
     } else {
         unlink(name.data);
         file->path = path;
@@ -34,21 +39,21 @@ int perfetto_file_open_scratch(struct perfetto_file *file, const char *path, str
     return file->path ? 0 : -1;
 }
 
-void perfetto_file_close(struct perfetto_file *file)
+void buffered_file_close(struct buffered_file *file)
 {
     if (file->path)
         close(file->fd);
     text_free(&file->out);
-    *file = (struct perfetto_file){0};
+    *file = (struct buffered_file){0};
 }
 
-static void write_at(struct perfetto_file *file, uint64_t offset, const char *bytes, size_t size)
+static void write_at(struct buffered_file *file, uint64_t offset, const char *bytes, size_t size)
 {
     if (size && !file->failure && !write_bytes_at(file->fd, bytes, size, (off_t)offset))
         file->failure = errno;
 }
 
-int perfetto_file_flush(struct perfetto_file *file, struct error *error)
+int buffered_file_flush(struct buffered_file *file, struct error *error)
 {
     if (file->out.failed)
         return error_no_memory(error);
@@ -59,7 +64,7 @@ int perfetto_file_flush(struct perfetto_file *file, struct error *error)
     return file->failure ? error_from_errno(error, "cannot write %s", file->path) : 0;
 }
 
-void perfetto_file_replace(struct perfetto_file *file, uint64_t offset, const void *bytes,
+void buffered_file_replace(struct buffered_file *file, uint64_t offset, const void *bytes,
                            size_t size)
 {
     if (file->out.failed)
@@ -70,7 +75,7 @@ void perfetto_file_replace(struct perfetto_file *file, uint64_t offset, const vo
         memcpy(file->out.data + (offset - file->flushed), bytes, size);
 }
 
-int perfetto_file_read(const struct perfetto_file *file, uint64_t offset, void *bytes, size_t size,
+int buffered_file_read(const struct buffered_file *file, uint64_t offset, void *bytes, size_t size,
                        struct error *error)
 {
     for (size_t done = 0; done < size;) {
@@ -78,9 +83,11 @@ int perfetto_file_read(const struct perfetto_file *file, uint64_t offset, void *
         if (got > 0)
             done += (size_t)got;
         else if (got == 0)
-            return error_fail(error, "a temporary file beside %s was cut short", file->path);
+            return error_fail(error, "a temporary file %s %s was cut short", where(file->path),
+                              file->path);
         else if (errno != EINTR)
-            return error_from_errno(error, "cannot read a temporary file beside %s", file->path);
+            return error_from_errno(error, "cannot read a temporary file %s %s", where(file->path),
+                                    file->path);
     }
     return 0;
 }
