@@ -158,8 +158,10 @@ int reference_check(const struct reference *reference, const char *source, const
 
     struct suggestion known = {.nearest.wanted = reference->stored_name};
     if (found == 0) {
+        bool has_one_scope =
+            reference->scope == REFERENCE_SCOPED && reference->scopes != IN_ALL_SCOPES;
         offer_fields(&known, classes, scopes_of(reference) & IN_PAYLOAD);
-        offer_fields(&known, classes, IN_CONTEXTS);
+        offer_fields(&known, classes, has_one_scope ? reference->scopes : IN_CONTEXTS);
     } else if ((known.nearest.wanted = reference->path.items[found - 1].member)) {
         offer_members(&known, reference, found - 1, classes);
     }

@@ -142,7 +142,8 @@ static int compile_number(struct compiler *compiler, struct operand *operand)
     size_t junk = strspn(end, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789.");
     struct span span = {scanner->at, scanner->at + (size_t)(end - digits) + junk};
     if (junk)
-        return scanner_fail(scanner, span, "this is not a number; write 42, 0x2a, 052 or 4.2e1");
+        return scanner_fail(scanner, span, "this is not a number; write 42, 0x2a%s or 4.2e1",
+                            is_for_periods(compiler) ? "" : ", 052");
     if (number.kind == VALUE_UNSIGNED && errno == ERANGE)
         return scanner_fail(scanner, span, "this needs more than 64 bits; end it with .0");
     scanner->at = span.end;
@@ -212,6 +213,10 @@ static int compile_primary(struct compiler *compiler, struct operand *operand)
         return compile_string(compiler, operand);
     if (*rest == '$' || scanner_take_name(&ahead, &name))
         return compile_field(compiler, operand);
+    if (*rest == '.' && is_for_periods(compiler))
+        return scanner_fail(scanner, span_between(scanner->at, scanner->at + 1),
+                            "$evt is missing here. A shell takes it away between double quotes, "
+                            "so put the definition in single ones");
     if (!scanner_take(scanner, "("))
         return scanner_expected(scanner, "a field, a number or a string");
     if (compile_binary(compiler, 0, operand) < 0)

@@ -123,7 +123,8 @@ static int wrong_word(struct scanner *scanner, const char *expected, const char 
     (void)scanner_fail(scanner, span_between(scanner->at, name.end),
                        "expected %s, but found \"%s\"", expected, found);
     if (!has_dollar && nearest.distance > 1)
-        return error_append(scanner->error, "\na field is written $evt.%s.", found);
+        return error_append(scanner->error,
+                            "\na field is written $evt.%s, and text goes in double quotes.", found);
     return error_append(scanner->error, "\ndid you mean \"%s\"?", nearest.best);
 }
 

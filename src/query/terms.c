@@ -129,26 +129,29 @@ bool term_holds(const struct expression *expression, const struct term *term,
     return instructions_hold(expression, term->begin, term->end, fetch, context);
 }
 
-static bool pushes_name(const struct expression *expression, const struct instruction *instruction)
+static const struct reference *pushed(const struct expression *expression,
+                                      const struct instruction *instruction)
 {
-    return instruction->operation == PUSH_REFERENCE &&
-           expression->references.items[instruction->target].scope == REFERENCE_EVENT_NAME;
+    return instruction->operation == PUSH_REFERENCE
+               ? &expression->references.items[instruction->target]
+               : NULL;
 }
 
-bool expression_next_name_test(const struct expression *expression, size_t *position,
-                               struct name_test *test)
+bool expression_next_likeness_test(const struct expression *expression, size_t *position,
+                                   struct likeness_test *test)
 {
     while (*position + 2 < expression->program.count) {
         const struct instruction *at = &expression->program.items[(*position)++];
         enum operation operation = at[2].operation;
         if (operation != EQUAL && operation != UNEQUAL && operation != SHELL_MATCH)
             continue;
-        bool is_turned = operation != SHELL_MATCH && pushes_name(expression, &at[1]);
-        const struct instruction *literal = &at[!is_turned];
-        if (pushes_name(expression, &at[is_turned]) && literal->text) {
-            *test = (struct name_test){literal->constant, operation == SHELL_MATCH, literal->span};
+        bool is_turned = operation != SHELL_MATCH && !pushed(expression, at);
+        const struct instruction *other = &at[!is_turned];
+        *test =
+            (struct likeness_test){pushed(expression, &at[is_turned]), pushed(expression, other),
+                                   other->constant, operation == SHELL_MATCH, other->span};
+        if (test->subject && (test->other || other->text))
             return true;
-        }
     }
     return false;
 }

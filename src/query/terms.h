@@ -34,13 +34,14 @@ int choice_terms(const struct expression *expression, const struct term *choice,
 bool term_holds(const struct expression *expression, const struct term *term,
                 reference_fetcher *fetch, void *context);
 
-/* A string with which an event's name is compared. */
-struct name_test {
-    struct value string; /* it has a NUL after it */
+/* A field or an event's name that is tested with ==, != or =* against a string or another field. */
+struct likeness_test {
+    const struct reference *subject, *other; /* the second is NULL for a string */
+    struct value string;                     /* it has a NUL after it */
     bool is_pattern;
-    struct span span;
+    struct span span; /* of the string */
 };
 
 /* Gives each in turn, then false. `*position` starts at 0. */
-bool expression_next_name_test(const struct expression *expression, size_t *position,
-                               struct name_test *test);
+bool expression_next_likeness_test(const struct expression *expression, size_t *position,
+                                   struct likeness_test *test);

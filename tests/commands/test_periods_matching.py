@@ -198,6 +198,9 @@ def test_the_whole_trace_is_read_and_a_shorter_stream_is_noted(measure):
 @pytest.mark.parametrize("options, message, marked", [
     (["p : $evt.a = 1"], "to compare, write ==", "="),
     (["p : $event.a == 1"], 'did you mean "$evt"?', "$event"),
+    (["p : . == 1"], "put the definition in single ones", "."),
+    (["p : $evt.side == SELL"], "text goes in double quotes", "SELL"),
+    (["p : $evt.a == 12x"], "write 42, 0x2a or 4.2e1", "12x"),
     (["p : seq == 1"], "a field is written $evt.seq", "seq"),
     (["p : $evt.$paylod.a == 1"], 'did you mean "$payload"?', "$paylod"),
     (["p : $evt.a == 'x'"], "plain double quotes", "'"),
@@ -229,6 +232,11 @@ def test_a_mistake_is_named_and_marked(eosin, options, message, marked):
     ([period("q(p)", "md:packet", key="seq") + " && $parent.$begin.$evt.sid > 1"], '"side"?'),
     ([period("q", "md:packet") + " && $evt.side == 1"], "an enumeration is its label"),
     ([period("q", "md:packet") + " && $evt.$ctx.vtid == 1"], '"vtid" is in $stream_ctx'),
+    ([period("q", "md:packet") + " && $evt.$pkt_ctx.cpu == 1"], "Its fields are cpu_id."),
+    ([period("q", "md:packet") + ' && "SEL" != $evt.side'], '"SELL"? Its labels are BUY, SELL'),
+    ([period("q", "md:packet") + ' && $evt.side =* "s*"'], '"side" has no label "s*"'),
+    ([period("q", "md:packet") + " && $evt.side == $begin.$evt.seq"], "the second is a number"),
+    (['--period=q : $evt.name == "md:packet"'], "own name is $evt.$name"),
     (["--period-captures=p : $evt.sqe"], 'did you mean "seq"?'),
     (["--period-captures=p : number = $evt.seq", "--group-by=p.numbr"], 'did you mean "number"?'),
     (["--select=p,pp"], 'there is no period "pp"'),
@@ -239,3 +247,11 @@ def test_an_unknown_name_is_a_warning(eosin, made_trace, options, message):
     report = json.loads(done.stdout)
     assert message in done.stderr and "^" in done.stderr and message in report["warnings"][0]
     assert column(report, "count")["p"] == 1 and report["groups"] == []
+
+
+def test_what_can_hold_gets_no_warning(measure):
+    events = [event(1, "a", side=("side", 0), id=1, kind=("side", 0)),
+              event(2, "b", side="SHORT", id="1", px=1.0)]
+    tests = ['$evt.side == "SHORT"', '$evt.kind =* "S*"', "$evt.side == $begin.$evt.kind",
+             "$evt.id == $begin.$evt.side", "$evt.px == $begin.$evt.id", "$evt.$name == $evt.side"]
+    assert measure(events, "--period=p : 1 : " + " || ".join(tests))["warnings"] == []

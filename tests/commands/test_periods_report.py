@@ -66,10 +66,11 @@ def test_the_orders_of_the_log(measure, order, begins):
 @pytest.mark.parametrize("options", [[], [period("stuck", "s", "t", "id"), "--max-open=100"]])
 def test_the_log_takes_no_more_memory_for_more_lines(made_trace, options):
     def peak(count):
-        trace = made_trace([event(0, "s", id=1)] + [event(time, "t", id=0) for time in range(count)])
-        done = subprocess.run(["time", "--format=%M", EOSIN, "periods", trace, "--log", GAP,
-                               *options], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
-                              check=True, env={**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"})
+        trace = made_trace([event(time, "t" if time else "s", id=time) for time in range(count)])
+        done = subprocess.run(
+            ["time", "--format=%M", EOSIN, "periods", trace, "--log", GAP, *options],
+            stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True,
+            env={**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"})
         return int(done.stderr)
     assert peak(200_000) < peak(70_000) + 3000
 
@@ -104,6 +105,22 @@ def test_the_aggregated_log_has_a_line_for_each_ancestor_and_group(measure):
     assert [(line["key"], line["inside"]["total"])
             for line in measure(BOOKS, *options, "--group-by=upd.sym")["log"]] == [
         ({"upd.sym": "A"}, 8000), ({"upd.sym": "B"}, 2000)]
+
+
+@pytest.mark.parametrize("options, warnings", [
+    (["--aggregate-by=book"], []),
+    (["--aggregate-by=upd"], ["no period is inside upd"]),
+    (["--aggregate-by=book", "--select=book"], ["no selected period is inside book"])])
+def test_aggregating_over_nothing_is_a_warning(measure, options, warnings):
+    report = measure(BOOKS, *TREE[:2], *options)
+    assert [warning.split(": ")[1].split(";")[0] for warning in report["warnings"]] == warnings
+
+
+@pytest.mark.parametrize("max_open, groups", [(1, 1000), (1100, 1100)])
+def test_the_groups_are_bounded_and_the_report_says_so(measure, max_open, groups):
+    report = measure([event(i, "t", id=i) for i in range(1200)], GAP, f"--max-open={max_open}",
+                     "--period-captures=gap : id = $evt.id", "--group-by=gap.id")
+    assert len(report["groups"]) == groups and f"only {groups:,} groups" in report["notes"][0]
 
 
 def test_select_takes_whole_names(measure):

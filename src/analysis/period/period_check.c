@@ -52,17 +52,20 @@ static int list_fitting(const struct checker *checker, struct class_list *list,
     return result;
 }
 
-static int check_name(const struct checker *checker, const struct name_test *test)
+static bool fits(const struct likeness_test *test, const char *text)
+{
+    struct value value = {VALUE_STRING, .string = {text, strlen(text)}};
+    return test->is_pattern ? shell_pattern_matches(&test->string, &value)
+                            : !value_order(&test->string, &value);
+}
+
+static int check_name(const struct checker *checker, const struct likeness_test *test)
 {
     const char *wanted = test->string.string.bytes;
     const struct class_list *all = checker->all;
-    for (size_t i = 0; i < all->count; i++) {
-        struct value name = {VALUE_STRING,
-                             .string = {all->items[i]->name, strlen(all->items[i]->name)}};
-        if (test->is_pattern ? shell_pattern_matches(&test->string, &name)
-                             : !value_order(&test->string, &name))
+    for (size_t i = 0; i < all->count; i++)
+        if (fits(test, all->items[i]->name))
             return 0;
-    }
 
     struct suggestion known = {.nearest.wanted = wanted};
     for (size_t i = 0; i < all->count; i++)
@@ -75,6 +78,75 @@ static int check_name(const struct checker *checker, const struct name_test *tes
     else
         error_add_suggestion(&doubt, &known, "Its events are");
     return warn(checker, &doubt);
+}
+
+static const struct class_list *classes_of(const struct checker *checker,
+                                           const struct reference *reference, bool at_end)
+{
+    if (reference->event == OF_PARENT_EVENT)
+        return &checker->parents;
+    return reference->event == OF_THIS_EVENT && at_end ? &checker->ending : &checker->beginning;
+}
+
+static int check_label(const struct checker *checker, const struct likeness_test *test, bool at_end)
+{
+    const struct class_list *classes = classes_of(checker, test->subject, at_end);
+    struct suggestion known = {.nearest.wanted = test->string.string.bytes};
+    for (size_t i = 0; i < classes->count; i++) {
+        struct bound_value bound;
+        bound_value_bind(&bound, test->subject, classes->items[i]);
+        if (bound.form != BOUND_LABEL && bound.field.type)
+            return 0;
+        for (size_t j = 0; bound.form == BOUND_LABEL && j < bound.field.type->labels.count; j++) {
+            const char *label = bound.field.type->labels.items[j].name;
+            if (fits(test, label))
+                return 0;
+            suggestion_offer(&known, label);
+        }
+    }
+    if (!known.count)
+        return 0;
+    struct error doubt;
+    (void)error_at(&doubt, checker->period->source, test->span, "\"%s\" has no label \"%s\"",
+                   test->subject->name, known.nearest.wanted);
+    error_add_suggestion(&doubt, &known, "Its labels are");
+    return warn(checker, &doubt);
+}
+
+/* Returns USED_AS_EITHER unless the field is always a number or always a string. */
+static enum reference_use sole_use(const struct checker *checker, const struct reference *reference,
+                                   bool at_end)
+{
+    if (reference->scope == REFERENCE_EVENT_NAME)
+        return USED_AS_STRING;
+    const struct class_list *classes = classes_of(checker, reference, at_end);
+    bool is_number = reference_serves(reference, USED_AS_NUMBER, classes);
+    if (is_number == reference_serves(reference, USED_AS_STRING, classes))
+        return USED_AS_EITHER;
+    return is_number ? USED_AS_NUMBER : USED_AS_STRING;
+}
+
+static int check_types(const struct checker *checker, const struct likeness_test *test, bool at_end)
+{
+    enum reference_use left = sole_use(checker, test->subject, at_end);
+    enum reference_use right = sole_use(checker, test->other, at_end);
+    if (left == right || left == USED_AS_EITHER || right == USED_AS_EITHER)
+        return 0;
+    struct error doubt;
+    (void)error_at(&doubt, checker->period->source,
+                   span_between(test->subject->span.begin, test->other->span.end),
+                   "these are never equal: the %s is a number, and the other is text or a label",
+                   left == USED_AS_NUMBER ? "first" : "second");
+    return warn(checker, &doubt);
+}
+
+static int check_likeness(const struct checker *checker, const struct likeness_test *test,
+                          bool at_end)
+{
+    if (test->other)
+        return check_types(checker, test, at_end);
+    return test->subject->scope == REFERENCE_EVENT_NAME ? check_name(checker, test)
+                                                        : check_label(checker, test, at_end);
 }
 
 /* The usual slip is $ctx.vtid, where LTTng's contexts are in $stream_ctx. */
@@ -90,15 +162,10 @@ static unsigned scope_that_has(const struct reference *reference, const struct c
 static int check_field(const struct checker *checker, const struct reference *reference,
                        const char *source, bool at_end)
 {
-    const struct class_list *classes = &checker->beginning;
-    const char *owner = "its begin event";
-    if (reference->event == OF_PARENT_EVENT) {
-        classes = &checker->parents;
+    const struct class_list *classes = classes_of(checker, reference, at_end);
+    const char *owner = classes == &checker->ending ? "its end event" : "its begin event";
+    if (classes == &checker->parents)
         owner = "its parent's begin event";
-    } else if (reference->event == OF_THIS_EVENT && at_end) {
-        classes = &checker->ending;
-        owner = "its end event";
-    }
     if (reference->scope == REFERENCE_EVENT_NAME || !classes->count)
         return 0;
 
@@ -115,15 +182,18 @@ static int check_field(const struct checker *checker, const struct reference *re
         (void)error_at(&doubt, source, reference->span, "\"%s\" is in %s, and not in %s",
                        reference->name, reference_scope_word(scope),
                        reference_scope_word(reference->scopes));
+    else if (!scope && strcmp(reference->name, "name") == 0)
+        (void)error_at(&doubt, source, reference->span,
+                       "there is no field \"name\"; the event's own name is $evt.$name");
     return warn(checker, &doubt);
 }
 
 static int check_condition(const struct checker *checker, const struct expression *condition,
                            bool at_end)
 {
-    struct name_test test;
-    for (size_t at = 0; expression_next_name_test(condition, &at, &test);)
-        if (check_name(checker, &test) < 0)
+    struct likeness_test test;
+    for (size_t at = 0; expression_next_likeness_test(condition, &at, &test);)
+        if (check_likeness(checker, &test, at_end) < 0)
             return -1;
     for (size_t i = 0; i < condition->references.count; i++)
         if (check_field(checker, &condition->references.items[i], condition->source, at_end) < 0)
@@ -140,7 +210,7 @@ static int check_period(struct checker *checker, const struct period *period)
         list_fitting(checker, &checker->parents, period->parent ? period->parent->begin : NULL,
                      opening) < 0 ||
         check_condition(checker, period->begin, false) < 0 ||
-        check_condition(checker, period->end, true) < 0)
+        (period->end != period->begin && check_condition(checker, period->end, true) < 0))
         return -1;
     for (size_t i = 0; i < period->captures.count; i++) {
         const struct period_capture *capture = period->captures.items[i];

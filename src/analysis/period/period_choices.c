@@ -104,6 +104,27 @@ static int read_list(struct period_results *results, enum choice choice, const c
     return result < 0 ? error_prefix(error, "--%s: ", chooser.option) : 0;
 }
 
+static int check_aggregation(struct period_results *results, struct error *error)
+{
+    const struct period_set *set = results->set;
+    for (size_t i = 0; results->options.aggregate_by && i < set->periods.count; i++) {
+        const struct period *period = set->periods.items[i];
+        bool shows_any = false;
+        for (size_t j = 1; j <= period->descendant_count; j++)
+            shows_any |= results->periods[i + j].is_selected;
+        if (shows_any || !results->periods[i].is_aggregating)
+            continue;
+        struct error doubt;
+        (void)error_usage(
+            &doubt,
+            "--aggregate-by: no %speriod is inside %s; name an ancestor of those to be shown",
+            period->descendant_count ? "selected " : "", period->name);
+        if (period_warn(&results->warnings, &doubt, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 int period_choices_read(struct period_results *results, struct error *error)
 {
     const struct period_options *options = &results->options;
@@ -112,7 +133,8 @@ int period_choices_read(struct period_results *results, struct error *error)
         results->periods[i].is_aggregating = !options->aggregate_by;
     }
     if (read_list(results, SELECT, options->select, error) < 0 ||
-        read_list(results, AGGREGATE_BY, options->aggregate_by, error) < 0)
+        read_list(results, AGGREGATE_BY, options->aggregate_by, error) < 0 ||
+        check_aggregation(results, error) < 0)
         return -1;
     return read_list(results, GROUP_BY, options->group_by, error);
 }

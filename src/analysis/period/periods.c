@@ -5,7 +5,8 @@
 #include "analysis/period/period_choices.h"
 
 enum {
-    VALUES_PER_OPEN = 16 /* listed for bins, for each instance that may be open */
+    FEWEST_GROUPS = 1000, /* for which there is room, however few instances may be open */
+    VALUES_PER_OPEN = 16  /* listed for bins, for each instance that may be open */
 };
 
 struct periods {
@@ -225,15 +226,13 @@ static uint64_t times_at_most(uint64_t a, uint64_t b)
 static int prepare(struct periods *periods, const struct period_set *set,
                    const struct period_options *options, struct error *error)
 {
-    uint64_t roomy =
-        options->max_open > PERIOD_DEFAULT_MAX_OPEN ? options->max_open : PERIOD_DEFAULT_MAX_OPEN;
     struct period_results *results = &periods->results;
     *results = (struct period_results){
         .set = set,
         .options = *options,
         .periods = calloc(set->periods.count + 1, sizeof(*results->periods)),
         .rows = calloc(set->periods.count + 1, sizeof(*results->rows)),
-        .groups = {set, roomy},
+        .groups = {set, options->max_open > FEWEST_GROUPS ? options->max_open : FEWEST_GROUPS},
         .top = {options->top},
     };
     if (!results->periods || !results->rows)
