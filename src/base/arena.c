@@ -4,19 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sanitizer.h"
+
 enum {
     FIRST_BLOCK = 4096,
     LARGEST_BLOCK = 128 * 1024
 };
 
 /* AddressSanitizer sees an overrun only if each allocation has a block to itself. */
-#if defined(__SANITIZE_ADDRESS__)
-#define SHARES_BLOCKS false
-#elif defined(__has_feature)
-#define SHARES_BLOCKS (!__has_feature(address_sanitizer))
-#else
-#define SHARES_BLOCKS true
-#endif
+#define SHARES_BLOCKS (!CHECKS_ADDRESSES)
 
 struct arena_block {
     struct arena_block *older;

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/sanitizer.h"
+
 enum {
     STEP = 8,
     STEPPED_GRADES = 96, /* the later ones double */
@@ -64,6 +66,7 @@ void *pool_take(struct pool *pool, size_t size, uint8_t *grade)
     void *block = pool->spare[found];
     if (!block)
         return take_new(pool, size_of_grade(found));
+    allow_memory(block, size_of_grade(found));
     memcpy(&pool->spare[found], block, sizeof(void *));
     return block;
 }
@@ -72,12 +75,14 @@ void pool_give_back(struct pool *pool, void *block, uint8_t grade)
 {
     memcpy(block, &pool->spare[grade], sizeof(void *));
     pool->spare[grade] = block;
+    forbid_memory(block, size_of_grade(grade));
 }
 
 void pool_free(struct pool *pool, pool_finisher *finish)
 {
     for (size_t i = 0; i < pool->slabs.count; i++) {
         const struct slab *slab = &pool->slabs.items[i];
+        allow_memory(slab->memory, slab->used);
         for (size_t at = 0, fetched = 0; finish && at < slab->used;) {
             for (; fetched < at + LOOK_AHEAD && fetched < slab->used; fetched += CACHE_LINE)
                 __builtin_prefetch(slab->memory + fetched);

@@ -147,15 +147,6 @@ int flows_add_stored(const char *folder, struct json *json, struct error *error)
     return report_stored(folder, json, NULL, NULL, error);
 }
 
-int flows_check_syntax(const char *definition, struct error *error)
-{
-    struct flow_definition *parsed;
-    if (flow_definition_parse(&parsed, definition, error) < 0)
-        return -1;
-    flow_definition_free(parsed);
-    return 0;
-}
-
 /* The page has its own defaults, and the flows keep what either report needs. */
 static int choose_views(struct flow_set *set, const struct arguments *arguments,
                         struct error *error)

@@ -8,9 +8,6 @@
 
 extern const struct command flows_command;
 
-/* Checks a definition's syntax, which needs no trace. Fails with ERROR_USAGE. */
-int flows_check_syntax(const char *definition, struct error *error);
-
 /*
  * These report on the flows stored in the trace in `folder`: as text, or as the "flows" member of
  * an open object. If a flow names an event or field that the trace lacks, they report the other

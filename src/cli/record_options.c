@@ -8,7 +8,6 @@
 
 #include "base/units.h"
 #include "buffer/pool.h"
-#include "cli/flows.h"
 #include "cli/output.h"
 #include "cli/rule_options.h"
 
@@ -125,28 +124,12 @@ static int read_format(struct session_config *session, const struct arguments *a
 }
 
 /* With no rule to tell them apart, flows need no names of their own. */
-static int read_flows(struct record_options *options, const struct arguments *arguments,
-                      struct error *error)
-{
-    const char *flow;
-    for (size_t position = 0; (flow = option_next(arguments, "flow", &position));) {
-        if (flows_check_syntax(flow, error) < 0)
-            return -1;
-        if (!arena_push(&options->arena, &options->session.flows, flow))
-            return error_no_memory(error);
-    }
-    return 0;
-}
-
 static int read_rules(struct record_options *options, const struct arguments *arguments,
                       struct error *error)
 {
     struct rule_set *set = &options->rules;
     if (rule_options_read(set, arguments, error) < 0 || rule_set_resolve(set, error) < 0)
         return -1;
-    if (!set->flows.count && !set->rules.count)
-        return error_usage(error, "%s has no flow or rule; \"eosin check --help\" has examples",
-                           option_value(arguments, "rules"));
     for (size_t i = 0; i < set->flows.count; i++)
         if (!arena_push(&options->arena, &options->session.flows, set->flows.items[i]->source))
             return error_no_memory(error);
@@ -167,8 +150,7 @@ static int read_session(struct record_options *options, const struct arguments *
     if (option_next(arguments, "filter", &position))
         return error_usage(error, "--filter is given twice; join the conditions with && or ||");
 
-    bool has_rules = option_given(arguments, "rules") || option_given(arguments, "rule");
-    if ((has_rules ? read_rules : read_flows)(options, arguments, error) < 0 ||
+    if (read_rules(options, arguments, error) < 0 ||
         read_list(options, arguments, "event", &session->events, error) < 0 ||
         read_list(options, arguments, "exclude", &session->exclusions, error) < 0 ||
         read_list(options, arguments, "context", &session->contexts, error) < 0 ||
