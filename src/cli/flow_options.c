@@ -49,11 +49,3 @@ int stored_flows_add(struct rule_set *set, const struct cursor *cursor, struct e
             return error_prefix(error, "stored in the trace: ");
     return 0;
 }
-
-bool lacks_a_clock(const struct cursor *cursor)
-{
-    for (size_t i = 0; i < cursor_class_count(cursor); i++)
-        if (!cursor_class(cursor, i)->has_time)
-            return true;
-    return false;
-}

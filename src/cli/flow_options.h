@@ -16,6 +16,3 @@ int given_flows_add(struct rule_set *set, const struct arguments *arguments, str
 
 /* Adds those that `eosin record` stored in the trace, as spare ones. */
 int stored_flows_add(struct rule_set *set, const struct cursor *cursor, struct error *error);
-
-/* Whether some events have no time, so that hops to and from them mean nothing. */
-bool lacks_a_clock(const struct cursor *cursor);

@@ -1,6 +1,5 @@
 #include "cli/flows.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -217,24 +216,15 @@ static int report(struct flow_set *set, const struct arguments *arguments,
                   const struct reading *reading, struct error *error)
 {
     const char *page = option_value(arguments, "html");
-    struct text out = {0};
+    struct text out = {0}, document = {0};
     if (option_given(arguments, "json"))
         render_document(set, &out, set->view);
     else
         render_text(set, &out, stdout);
-
-    /* A closed pipe, as after `| head`, ends the command only once the page is written. */
-    sigset_t closed_pipe, before;
-    sigemptyset(&closed_pipe);
-    sigaddset(&closed_pipe, SIGPIPE);
-    sigprocmask(SIG_BLOCK, &closed_pipe, &before);
-    int result = output_flush(&out, error);
-    if (page) {
-        render_document(set, &out, set->page_view);
-        if (html_report_write(page, reading, &out, error) < 0)
-            result = -1;
-    }
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    if (page)
+        render_document(set, &document, set->page_view);
+    int result = report_with_page(&out, page, reading, &document, error);
+    text_free(&document);
     text_free(&out);
     return result;
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -110,7 +111,7 @@ static bool replace_file(const char *path, const struct text *contents)
     return false;
 }
 
-int html_report_write(const char *path, const struct reading *reading, const struct text *report,
+static int write_page(const char *path, const struct reading *reading, const struct text *report,
                       struct error *error)
 {
     if (html_report_check(path, error) < 0)
@@ -126,5 +127,20 @@ int html_report_write(const char *path, const struct reading *reading, const str
     else
         say("wrote %s; open it in a browser", path);
     text_free(&page);
+    return result;
+}
+
+/* A closed pipe, as after `| head`, ends the command only once the page is written. */
+int report_with_page(struct text *out, const char *path, const struct reading *reading,
+                     const struct text *document, struct error *error)
+{
+    sigset_t closed_pipe, before;
+    sigemptyset(&closed_pipe);
+    sigaddset(&closed_pipe, SIGPIPE);
+    sigprocmask(SIG_BLOCK, &closed_pipe, &before);
+    int result = output_flush(out, error);
+    if (path && write_page(path, reading, document, error) < 0)
+        result = -1;
+    sigprocmask(SIG_SETMASK, &before, NULL);
     return result;
 }

@@ -15,9 +15,9 @@ extern const struct option_spec html_options[];
 int html_report_check(const char *path, struct error *error);
 
 /*
- * Writes the page, or leaves what was at `path` as it was, and says where it is. `report` is one
- * JSON object, with "flows" or "periods". The page also tells what was read, how, and of any
- * damage.
+ * Flushes `out` to standard output. Unless `path` is NULL it then writes the page, or leaves what
+ * was there as it was, and says where it is. `document` is one JSON object, with "flows" or
+ * "periods". The page also tells what was read, how, and of any damage.
  */
-int html_report_write(const char *path, const struct reading *reading, const struct text *report,
-                      struct error *error);
+int report_with_page(struct text *out, const char *path, const struct reading *reading,
+                     const struct text *document, struct error *error);

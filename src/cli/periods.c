@@ -64,15 +64,12 @@ static int give_warnings(struct run *run, struct error *error)
     int result = class_list_add_cursor(&classes, run->reading.cursor, error);
     if (result == 0)
         result = periods_check_names(run->periods, &classes, error);
-    bool has_time = true;
-    for (size_t i = 0; i < classes.count; i++)
-        has_time &= classes.items[i]->has_time;
     free(classes.items);
 
     const struct period_warnings *warnings = &periods_results(run->periods)->warnings;
     for (size_t i = 0; i < warnings->list.count; i++)
         say("warning: %s", warnings->list.items[i]);
-    if (!has_time)
+    if (lacks_a_clock(run->reading.cursor))
         say("warning: a trace has no clock, so its events are all at time 0");
     if (option_given(run->arguments, "cpu"))
         say("note: --cpu has no effect, as in lttng-analyses; use --filter 'cpu_id == 2'");
@@ -127,15 +124,17 @@ static int report(struct run *run, struct error *error)
         text_add(&run->out, run->log.line_count ? "\n" : "");
         period_text(&run->page, results, view);
     }
-    if (output_flush(&run->out, error) < 0)
-        return -1;
 
     const char *page = option_value(run->arguments, "html");
-    if (!page)
-        return 0;
-    json_begin_object(&run->json, NULL);
-    end_document(&run->json, results, page_view);
-    return html_report_write(page, &run->reading, &run->out, error);
+    struct text document = {0};
+    if (page) {
+        struct json json = {.out = &document};
+        json_begin_object(&json, NULL);
+        end_document(&json, results, page_view);
+    }
+    int result = report_with_page(&run->out, page, &run->reading, &document, error);
+    text_free(&document);
+    return result;
 }
 
 static int run_periods(const struct arguments *arguments)

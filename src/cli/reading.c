@@ -226,3 +226,11 @@ int reading_close(struct reading *reading, const struct error *error)
         return say_error(error);
     return reading->damage_count ? ERROR_DAMAGED : 0;
 }
+
+bool lacks_a_clock(const struct cursor *cursor)
+{
+    for (size_t i = 0; i < cursor_class_count(cursor); i++)
+        if (!cursor_class(cursor, i)->has_time)
+            return true;
+    return false;
+}

@@ -69,3 +69,6 @@ int reading_interrupt(struct reading *reading, struct error *error);
  * else 3 if there was damage, else 0.
  */
 int reading_close(struct reading *reading, const struct error *error);
+
+/* Whether some events have no time, so that durations to and from them mean nothing. */
+bool lacks_a_clock(const struct cursor *cursor);

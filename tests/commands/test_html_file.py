@@ -35,11 +35,13 @@ def test_the_page_is_replaced_whole_or_not_at_all(eosin, made_trace, tmp_path):
         assert words in done.stderr and not done.stdout
 
 
-def test_a_closed_pipe_does_not_cost_the_page(made_trace, tmp_path):
+@pytest.mark.parametrize("command", [
+    ["flows", "--flow", "a -> b"], ["periods", "--period", 'p : $evt.$name == "a"']])
+def test_a_closed_pipe_does_not_cost_the_page(made_trace, tmp_path, command):
     reader, writer = os.pipe()
     os.close(reader)
-    done = subprocess.run([EOSIN, "flows", made_trace(EVENTS), "--flow", "a -> b", "--html",
-                           tmp_path / "page"], stdout=writer, stderr=subprocess.PIPE)
+    done = subprocess.run([EOSIN, *command, made_trace(EVENTS), "--html", tmp_path / "page"],
+                          stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert done.returncode == -signal.SIGPIPE and b"cannot" not in done.stderr
     assert (tmp_path / "page").read_text().endswith("</html>\n")
