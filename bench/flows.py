@@ -14,7 +14,7 @@ PIPELINE = ("md:packet -> md:update(seq) -> md:book_begin(upd) -> md:order(upd) 
 TRADING = ("feed:packet -> feed:update(seq) -> book:apply(update) -> strategy:order(update) -> "
            "risk:passed(order) -> gateway:sent(order)")
 TRADING_PACKETS = 220_000  # a little over 2 million events
-# A chain that ends at the nth stage keeps n events, even after earlier stages have forgotten theirs.
+# A chain that ends at the nth stage keeps n events, even once earlier stages forget theirs.
 MOST_EVENTS_KEPT, EVENT_BYTES = 1 + 2 + 3 + 4 + 5, 200
 
 

@@ -105,6 +105,7 @@ int main(int argc, char **argv)
     }
     push((struct update){.ends_run = true});
     pthread_join(book, NULL);
-    printf("emitted %llu\n", (unsigned long long)(count + book_events));
+    count += book_events;
+    printf("emitted %llu\n", (unsigned long long)count);
     return 0;
 }

@@ -118,7 +118,7 @@ static int flush_all(struct csv_export *export, struct error *error)
 static int add_event(struct csv_export *export, const struct event *event, struct error *error)
 {
     const struct csv_row_plan *plan = &export->plans[event->class->index];
-    if (!plan->table && !add_table(export, event->class->name))
+    if (!plan->table && (!add_table(export, event->class->name) || !plan->table))
         return error_no_memory(error);
     if (!export->has_origin && event->class->has_time) {
         export->has_origin = true;
