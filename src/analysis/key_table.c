@@ -8,6 +8,10 @@
 /* An integer from 0 to 2^63 - 1 is one word. Anything else starts with a word that says what. */
 #define TAG(kind) (UINT64_C(1) << 63 | (uint64_t)(kind) << 56)
 
+enum {
+    BUCKETS_AHEAD = 16
+};
+
 static uint32_t short_hash(const struct key *key)
 {
     return (uint32_t)key->hash + (uint32_t)(key->hash >> 32) * UINT32_C(0x85ebca6b);
@@ -62,8 +66,10 @@ void key_entry_set(struct key_entry *entry, const struct key *key)
     uint64_t *words = (uint64_t *)(entry + 1);
     entry->hash = short_hash(key);
     entry->word_count = (uint32_t)key->words.count;
-    for (size_t i = 0; i < key->words.count; i++)
-        words[i] = key->words.items[i];
+    if (__builtin_expect(key->words.count == 1, 1))
+        *words = *key->words.items;
+    else if (key->words.count)
+        memcpy(words, key->words.items, key_size(key));
 }
 
 static inline bool has_words(const struct key_entry *entry, const uint64_t *words, size_t count)
@@ -71,6 +77,8 @@ static inline bool has_words(const struct key_entry *entry, const uint64_t *word
     const uint64_t *own = (const uint64_t *)(entry + 1);
     if (entry->word_count != count)
         return false;
+    if (__builtin_expect(count == 1, 1))
+        return *own == *words;
     for (size_t i = 0; i < count; i++)
         if (own[i] != words[i])
             return false;
@@ -90,10 +98,10 @@ static inline struct key_entry **seek(const struct key_table *table, uint32_t ha
                                       const uint64_t *words, size_t count)
 {
     struct key_entry **link = bucket_of(table, hash);
+    /* With a counter for a key, these are the buckets that come next. */
+    __builtin_prefetch(link + BUCKETS_AHEAD);
     while (*link && ((*link)->hash != hash || !has_words(*link, words, count)))
         link = &(*link)->next_in_bucket;
-    /* With a counter for a key, these are the buckets that come next. */
-    __builtin_prefetch(bucket_of(table, hash + 16));
     return link;
 }
 
@@ -133,7 +141,7 @@ __attribute__((noinline)) static bool grow(struct key_table *table)
         return true;
     /* Moving an entry is a cache miss, so the steps are few and large. */
     uint32_t count = prime_from(table->bucket_count ? table->bucket_count * 16 : 1100);
-    struct key_entry **buckets = calloc(count, sizeof(*buckets));
+    struct key_entry **buckets = calloc(count + BUCKETS_AHEAD, sizeof(*buckets));
     if (!buckets)
         return false;
     for (uint32_t i = 0; i < table->bucket_count; i++) {

@@ -11,14 +11,26 @@ enum {
     PAGES = 2 * PAGES_PER_SIGN
 };
 
-static bool count_value(uint64_t **pages, int64_t value)
+struct counter_place {
+    unsigned page, counter;
+};
+
+static inline struct counter_place place_of(int64_t value)
 {
     uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
     unsigned shift = 63 - PAGE_BITS - (unsigned)__builtin_clzll(size | PAGE_COUNTERS);
-    uint64_t **page = &pages[(value < 0 ? PAGES_PER_SIGN : 0) + shift + (size >= PAGE_COUNTERS)];
+    return (struct counter_place){(value < 0 ? PAGES_PER_SIGN : 0) + shift +
+                                      (size >= PAGE_COUNTERS),
+                                  (size >> shift) % PAGE_COUNTERS};
+}
+
+static bool count_value(uint64_t **pages, int64_t value)
+{
+    struct counter_place place = place_of(value);
+    uint64_t **page = &pages[place.page];
     if (!*page && !(*page = calloc(PAGE_COUNTERS, sizeof(**page))))
         return false;
-    (*page)[(size >> shift) % PAGE_COUNTERS]++;
+    (*page)[place.counter]++;
     return true;
 }
 
@@ -38,15 +50,24 @@ static bool change_to_pages(struct histogram *histogram)
         counted = count_value(paged.pages, histogram->values.items[i]);
     histogram_free(counted ? histogram : &paged);
     if (counted)
-        *histogram = paged;
+        histogram->pages = paged.pages;
     return counted;
 }
 
-bool histogram_add(struct histogram *histogram, int64_t value)
+__attribute__((noinline)) static bool add_slowly(struct histogram *histogram, int64_t value)
 {
     if (!histogram->pages && histogram->values.count < VALUES_KEPT)
         return array_push(&histogram->values, value);
     return (histogram->pages || change_to_pages(histogram)) && count_value(histogram->pages, value);
+}
+
+bool histogram_add(struct histogram *histogram, int64_t value)
+{
+    struct counter_place place = place_of(value);
+    if (!histogram->pages || !histogram->pages[place.page])
+        return add_slowly(histogram, value);
+    histogram->pages[place.page][place.counter]++;
+    return true;
 }
 
 bool histogram_merge(struct histogram *histogram, const struct histogram *other)

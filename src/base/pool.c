@@ -4,24 +4,13 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/sanitizer.h"
-
 enum {
-    STEP = 8,
-    STEPPED_GRADES = 96, /* the later ones double */
     SMALL_SLAB = 1 << 16,
     SMALL_SLABS = 16,
     LARGE_SLAB = 1 << 19,
     CACHE_LINE = 64,
     LOOK_AHEAD = 4096
 };
-
-static size_t size_of_grade(size_t grade)
-{
-    if (grade <= STEPPED_GRADES)
-        return grade * STEP;
-    return (size_t)(STEPPED_GRADES * STEP) << (grade - STEPPED_GRADES);
-}
 
 /*
  * Mapping a slab's pages all at once costs about half as much as a fault for each. Huge pages are
@@ -53,29 +42,17 @@ static void *take_new(struct pool *pool, size_t size)
     return slab->memory + slab->used - size;
 }
 
-void *pool_take(struct pool *pool, size_t size, uint8_t *grade)
+void *pool_take_slowly(struct pool *pool, size_t size, uint8_t *grade)
 {
     if (size > INT32_MAX)
         return NULL;
-    size_t found = size ? (size + STEP - 1) / STEP : 1;
-    if (found > STEPPED_GRADES)
-        for (found = STEPPED_GRADES; size_of_grade(found) < size;)
+    size_t found = size ? (size + POOL_STEP - 1) / POOL_STEP : 1;
+    if (found > POOL_STEPPED_GRADES)
+        for (found = POOL_STEPPED_GRADES; pool_block_size(found) < size;)
             found++;
     *grade = (uint8_t)found;
-
-    void *block = pool->spare[found];
-    if (!block)
-        return take_new(pool, size_of_grade(found));
-    allow_memory(block, size_of_grade(found));
-    memcpy(&pool->spare[found], block, sizeof(void *));
-    return block;
-}
-
-void pool_give_back(struct pool *pool, void *block, uint8_t grade)
-{
-    memcpy(block, &pool->spare[grade], sizeof(void *));
-    pool->spare[grade] = block;
-    forbid_memory(block, size_of_grade(grade));
+    return pool->spare[found] ? pool_take_spare(pool, found)
+                              : take_new(pool, pool_block_size(found));
 }
 
 void pool_free(struct pool *pool, pool_finisher *finish)
@@ -86,7 +63,7 @@ void pool_free(struct pool *pool, pool_finisher *finish)
         for (size_t at = 0, fetched = 0; finish && at < slab->used;) {
             for (; fetched < at + LOOK_AHEAD && fetched < slab->used; fetched += CACHE_LINE)
                 __builtin_prefetch(slab->memory + fetched);
-            at += size_of_grade(finish(slab->memory + at));
+            at += pool_block_size(finish(slab->memory + at));
         }
         munmap(slab->memory, slab->size);
     }

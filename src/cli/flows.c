@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/flow/flow.h"
+#include "base/sanitizer.h"
 #include "cli/flow_options.h"
 #include "cli/html_report.h"
 #include "cli/output.h"
@@ -260,7 +261,10 @@ static int run(const struct arguments *arguments)
     struct reading reading;
     bool failed = reading_open(&reading, arguments, &error) < 0 ||
                   follow_or_propose(&set, arguments, &reading, &error) < 0;
-    free_set(&set);
+    /* The exit frees a million chains sooner than a walk over them. A leak checker needs the walk.
+     */
+    if (CHECKS_ADDRESSES)
+        free_set(&set);
     return reading_close(&reading, failed ? &error : NULL);
 }
 

@@ -21,6 +21,9 @@ struct cursor {
     /* A binary heap of the streams that have an item. The top one's is the last that was given. */
     ARRAY(struct place) heap;
     int64_t begin, end;
+    /* The stream of the last event, whose events before `lead_until` need no ordering; or NULL. */
+    struct stream *leader;
+    int64_t lead_until;
     bool has_started, is_past_range;
 
     struct catalogue catalogue;
@@ -118,6 +121,7 @@ int cursor_refresh(struct cursor *cursor, struct error *error)
     cursor->settings.read_size = share > SMALLEST_READ ? share : SMALLEST_READ;
     cursor->settings.holds_descriptors = count <= MOST_DESCRIPTORS;
     cursor->has_started = false;
+    cursor->leader = NULL;
     cursor->heap.count = 0;
     return array_reserve(&cursor->heap, count) ? 0 : error_no_memory(error);
 }
@@ -242,8 +246,19 @@ __attribute__((noinline)) static int give_unreadable(struct cursor *cursor, stru
     return cursor->message.failed ? error_no_memory(error) : 1;
 }
 
-int cursor_next(struct cursor *cursor, struct item *item, struct error *error)
+static void take_lead(struct cursor *cursor)
 {
+    const struct place *heap = cursor->heap.items;
+    cursor->leader = heap[0].stream;
+    cursor->lead_until = cursor->end;
+    for (size_t i = 1; i < 3 && i < cursor->heap.count; i++)
+        cursor->lead_until = heap[i].time < cursor->lead_until ? heap[i].time : cursor->lead_until;
+}
+
+__attribute__((noinline)) static int next_of_all(struct cursor *cursor, struct item *item,
+                                                 struct error *error)
+{
+    cursor->leader = NULL;
     if (!cursor->heap.count && cursor->unreadable_given < cursor->catalogue.unreadable.count)
         return give_unreadable(cursor, item, error);
     for (int result; (result = advance(cursor, error)) != 0;) {
@@ -259,10 +274,23 @@ int cursor_next(struct cursor *cursor, struct item *item, struct error *error)
         if (notice ? notice->message || notice->end >= cursor->begin
                    : stream->time >= cursor->begin) {
             *item = (struct item){notice ? NULL : stream->event, notice};
+            if (!notice)
+                take_lead(cursor);
             return 1;
         }
     }
     return 0;
+}
+
+int cursor_next(struct cursor *cursor, struct item *item, struct error *error)
+{
+    struct stream *stream = cursor->leader;
+    if (!stream || stream->event + 1 >= stream->events_end ||
+        stream->event[1].time >= cursor->lead_until)
+        return next_of_all(cursor, item, error);
+    stream->time = (++stream->event)->time;
+    *item = (struct item){stream->event};
+    return 1;
 }
 
 size_t cursor_take_following(struct cursor *cursor)

@@ -13,9 +13,10 @@ bool event_is_same(const struct event *one, const struct event *other)
            one->time == other->time;
 }
 
+/* Whole words, which the slack after every event allows to be read. */
 static size_t padded_bytes(const struct event *event)
 {
-    return (event->record.end + 31) / 32 * sizeof(uint32_t);
+    return (event->record.end + 63) / 64 * sizeof(uint64_t);
 }
 
 /* The marks come last, where they also serve as the slack that reading needs. */
@@ -29,13 +30,24 @@ struct event *event_copy(void *memory, const struct event *event)
 {
     struct event *copy = memory;
     uint8_t *bytes = (uint8_t *)(copy + 1);
-    size_t size = padded_bytes(event);
+    const uint8_t *from = event->record.bytes;
+    size_t size = padded_bytes(event), mark_count = event->class->plan->body.mark_count;
+    uint32_t *marks = (void *)(bytes + size);
     *copy = *event;
-    copy->record.bytes = memcpy(bytes, event->record.bytes, size);
-    copy->record.marks = (void *)(bytes + size);
-    for (uint32_t i = 0; i < event->class->plan->body.mark_count; i++)
-        copy->record.marks[i] = event->record.marks[i];
+    copy->record.bytes = bytes;
+    copy->record.marks = marks;
     copy->packet->references++;
+    marks[0] = event->record.marks[0];
+    for (size_t i = 1; i < mark_count; i++)
+        marks[i] = event->record.marks[i];
+
+    /* Two halves that may overlap take no branch on the size, which varies from event to event. */
+    if (size >= 16 && size <= 32) {
+        memcpy(bytes, from, 16);
+        memcpy(bytes + size - 16, from + size - 16, 16);
+    } else {
+        memcpy(bytes, from, size);
+    }
     return copy;
 }
 
