@@ -78,6 +78,12 @@ def at(microseconds):
     return EPOCH_NS + 1000 * microseconds
 
 
+def exported_env(env):
+    text = json.dumps(env)
+    is_old_barectf = env.get("tracer_name") == "barectf" and env.get("tracer_major", 3) < 3
+    return text.replace('"tracer_major"', '"original_tracer_major"') if is_old_barectf else text
+
+
 @both
 def test_the_worked_traces_keep_their_events_and_losses(eosin, export, cases, form):
     for source in sorted((cases / "traces").iterdir()):
@@ -90,7 +96,7 @@ def test_the_worked_traces_keep_their_events_and_losses(eosin, export, cases, fo
         assert [(kind, count, end) for kind, count, _, end in new.losses] == [
             (kind, count, end) for kind, count, _, end in old.losses], source.name
         assert sorted(json.dumps(trace["env"]) for trace in new.info["traces"]) == sorted(
-            json.dumps(trace["env"]) for trace in old.info["traces"])
+            exported_env(trace["env"]) for trace in old.info["traces"])
 
 
 @both
