@@ -33,7 +33,7 @@ def test_comparisons_that_lttng_analyses_gets_wrong(eosin, cases, name, test, co
     assert column(json.loads(done.stdout), "count") == {"p": count}
 
 
-@pytest.mark.skipif(not shutil.which("lttng-periodstats-mi"), reason="lttng-periodstats is not installed")
+@pytest.mark.skipif(not shutil.which("lttng-periodstats-mi"), reason="the peer is missing")
 def test_flat_periods_have_the_figures_and_bins_of_lttng_analyses(eosin, cases):
     options = [cases / "traces/pipeline", "--skip-validation", "--no-intersection", "--freq",
                "--freq-res=7", "--max-dur=3000", period("upd", "md:upd_enq", "md:upd_done", "upd")]
