@@ -42,17 +42,11 @@ bool summary_threads_add_host(struct summary_threads *threads, const char *name,
     return copy != NULL;
 }
 
-static int64_t integer_or(const struct value *value, int64_t fallback)
-{
-    bool is_integer = value && (value->kind == VALUE_SIGNED || value->kind == VALUE_UNSIGNED);
-    return is_integer ? value->signed_integer : fallback;
-}
-
 static int64_t read_id(const struct field *field, const struct event *event, int64_t fallback)
 {
     struct value value;
     field_read(field, event, &value);
-    return integer_or(&value, fallback);
+    return value_integer_or(&value, fallback);
 }
 
 static bool identify(struct summary_threads *threads, const struct thread_fields *fields,
@@ -64,7 +58,7 @@ static bool identify(struct summary_threads *threads, const struct thread_fields
     *thread = (struct summary_thread){
         .host = "",
         .pid_ns = (uint64_t)read_id(&fields->pid_ns, event, 0),
-        .pid = read_id(&fields->pid, event, integer_or(schema_env(schema, "vpid"), NO_ID)),
+        .pid = read_id(&fields->pid, event, value_integer_or(schema_env(schema, "vpid"), NO_ID)),
         .tid = read_id(&fields->tid, event, NO_ID),
     };
     field_read(&fields->name, event, &name);

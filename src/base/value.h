@@ -1,6 +1,7 @@
 /* One scalar or string, as a field holds it and an expression computes it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -24,3 +25,10 @@ struct value {
         } string;
     };
 };
+
+/* `value` may be NULL. */
+static inline int64_t value_integer_or(const struct value *value, int64_t fallback)
+{
+    bool is_integer = value && (value->kind == VALUE_SIGNED || value->kind == VALUE_UNSIGNED);
+    return is_integer ? value->signed_integer : fallback;
+}

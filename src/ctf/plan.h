@@ -124,6 +124,16 @@ static inline const struct node *node_member(const struct node *node, const char
     return node_child(node, name, strlen(name));
 }
 
+/* A name may be in several contexts; as in a search for a field, the later one has it. */
+static inline bool context_is_hidden(const struct node *const roots[SCOPE_COUNT], int scope,
+                                     const char *name)
+{
+    for (int later = SCOPE_STREAM_CONTEXT; later < SCOPE_PAYLOAD; later++)
+        if (later > scope && node_member(roots[later], name))
+            return true;
+    return false;
+}
+
 /* True of a packet's sizes, times and counters, and of a structure that holds only those. */
 bool node_is_bookkeeping(const struct node *node);
 

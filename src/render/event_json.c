@@ -81,21 +81,13 @@ static void write_varying(struct pen *pen, const char *key, struct json_hole hol
     pen->json->out->failed |= !array_push(&pen->template->holes, hole);
 }
 
-/* A name may be in several contexts; as in a search for a field, the later one has it. */
-static bool is_hidden(const struct event_class *class, enum scope scope, const char *name)
-{
-    for (int later = SCOPE_STREAM_CONTEXT; later < SCOPE_PAYLOAD; later++)
-        if (later > (int)scope && node_member(class->plan->roots[later], name))
-            return true;
-    return false;
-}
-
 static void write_members(struct pen *pen, enum scope scope)
 {
     const struct node *root = pen->class->plan->roots[scope];
     for (uint32_t i = 0; root && i < root->child_count; i++) {
         const struct node *member = &root->children[i];
-        if (!node_is_bookkeeping(member) && !is_hidden(pen->class, scope, member->name))
+        if (!node_is_bookkeeping(member) &&
+            !context_is_hidden(pen->class->plan->roots, scope, member->name))
             write_varying(pen, member->name, (struct json_hole){member});
     }
 }

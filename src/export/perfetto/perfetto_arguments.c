@@ -19,15 +19,6 @@ static bool is_shown_by_track(const char *name)
     return false;
 }
 
-/* As in a search for a field, of two scopes that have a name the later one counts. */
-static bool is_hidden(const struct node *const *roots, int scope, const char *name)
-{
-    for (int later = scope + 1; later < SCOPE_PAYLOAD; later++)
-        if (later != SCOPE_EVENT_HEADER && node_member(roots[later], name))
-            return true;
-    return false;
-}
-
 void perfetto_arguments_prepare(struct perfetto_arguments *arguments,
                                 struct perfetto_packets *packets, const struct event_class *class)
 {
@@ -40,7 +31,7 @@ void perfetto_arguments_prepare(struct perfetto_arguments *arguments,
         for (uint32_t j = 0; root && j < root->child_count; j++) {
             const struct node *member = &root->children[j];
             if (node_is_bookkeeping(member) || is_shown_by_track(member->name) ||
-                is_hidden(roots, scopes[i], member->name))
+                context_is_hidden(roots, scopes[i], member->name))
                 continue;
             if (!arena_push(&packets->arena, &arguments->contexts, member))
                 perfetto_no_memory(packets);

@@ -1,11 +1,5 @@
 #include "export/perfetto/perfetto_placing.h"
 
-static int64_t integer_or(const struct value *value, int64_t fallback)
-{
-    bool is_integer = value->kind == VALUE_SIGNED || value->kind == VALUE_UNSIGNED;
-    return is_integer ? value->signed_integer : fallback;
-}
-
 static inline int64_t read_integer(const struct field *field, const struct event *event,
                                    int64_t fallback)
 {
@@ -13,7 +7,7 @@ static inline int64_t read_integer(const struct field *field, const struct event
         return fallback;
     struct value value;
     field_read(field, event, &value);
-    return integer_or(&value, fallback);
+    return value_integer_or(&value, fallback);
 }
 
 static struct value env_value(const struct event_class *class, const char *name)
@@ -53,7 +47,7 @@ void perfetto_placing_prepare(struct perfetto_placing *placing, const struct eve
     *placing = (struct perfetto_placing){
         .host = env_value(class, "hostname"),
         .process_name = env_value(class, "procname"),
-        .pid = integer_or(&pid, NO_ID),
+        .pid = value_integer_or(&pid, NO_ID),
         .in_kernel = perfetto_is_kernel(class),
         .streams_are_cpus = schema_env(class->schema, "domain") != NULL, /* LTTng and perf */
     };

@@ -62,11 +62,6 @@ static void add_stage(struct json *json, const struct comparison *comparison, si
     json_end_object(json);
 }
 
-static void add_note(void *json, const char *note)
-{
-    json_string(json, NULL, note);
-}
-
 static void add_comparison(struct json *json, const struct comparison *comparison)
 {
     size_t hops = comparison->hop_count;
@@ -91,7 +86,7 @@ static void add_comparison(struct json *json, const struct comparison *compariso
     add_series(json, "total", comparison, hops);
 
     json_begin_array(json, "notes");
-    comparison_notes(comparison, add_note, json);
+    comparison_notes(comparison, take_note_as_json, json);
     json_end_array(json);
     json_end_object(json);
 }

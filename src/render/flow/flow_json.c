@@ -87,11 +87,6 @@ static void add_slow_flow(struct json *json, const struct flow_results *results,
     json_end_object(json);
 }
 
-static void add_note(void *context, const char *note)
-{
-    json_string(context, NULL, note);
-}
-
 void flow_json(struct json *json, const struct flow_results *results, struct flow_view view)
 {
     json_begin_object(json, NULL);
@@ -113,7 +108,7 @@ void flow_json(struct json *json, const struct flow_results *results, struct flo
         causes_json(json, results);
 
     json_begin_array(json, "notes");
-    flow_notes(results, add_note, json);
+    flow_notes(results, take_note_as_json, json);
     json_end_array(json);
     json_end_object(json);
 }

@@ -2,8 +2,6 @@
 #pragma once
 
 #include "analysis/flow/flow.h"
-
-/* The note lasts until the call returns. */
-typedef void note_taker(void *context, const char *note);
+#include "render/note_taker.h"
 
 void flow_notes(const struct flow_results *results, note_taker *take, void *context);

@@ -242,11 +242,6 @@ void period_json_line(struct json *json, const struct period_groups *groups,
     json_end_object(json);
 }
 
-static void add_sentence(void *json, const char *sentence)
-{
-    json_string(json, NULL, sentence);
-}
-
 void period_json(struct json *json, const struct period_results *results,
                  const struct period_view *view)
 {
@@ -274,10 +269,10 @@ void period_json(struct json *json, const struct period_results *results,
     json_end_array(json);
 
     json_begin_array(json, "notes");
-    period_notes(results, view, add_sentence, json);
+    period_notes(results, view, take_note_as_json, json);
     json_end_array(json);
     json_begin_array(json, "warnings");
     for (size_t i = 0; i < results->warnings.list.count; i++)
-        add_sentence(json, results->warnings.list.items[i]);
+        take_note_as_json(json, results->warnings.list.items[i]);
     json_end_array(json);
 }

@@ -38,11 +38,6 @@ static void add_example(struct json *json, const struct rule_result *result,
     json_end_object(json);
 }
 
-static void add_sentence(void *json, const char *note)
-{
-    json_string(json, NULL, note);
-}
-
 static void add_rule(struct json *json, const struct rule_report *report,
                      const struct rule_result *result)
 {
@@ -66,8 +61,8 @@ static void add_rule(struct json *json, const struct rule_report *report,
     json_end_array(json);
 
     json_begin_array(json, "notes");
-    rule_notes(report, result, add_sentence, json);
-    rule_report_notes(report, add_sentence, json);
+    rule_notes(report, result, take_note_as_json, json);
+    rule_report_notes(report, take_note_as_json, json);
     json_end_array(json);
     json_end_object(json);
 }
