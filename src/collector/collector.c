@@ -83,7 +83,10 @@ int collector_start(struct collector *collector, struct error *error)
         runtime_post_notice(collector->runtime, &collector->selection, collector->pool_size,
                             error) < 0)
         return -1;
-    return roster_admit(collector) ? 0 : error_no_memory(error);
+    if (!roster_admit(collector))
+        return error_no_memory(error);
+    collector->has_started = true;
+    return 0;
 }
 
 /* A chunk is freed only once its events are written, so that they are always in one or the other.

@@ -26,6 +26,7 @@ struct collector {
     struct merge merge;
 
     uint64_t began, last_pass, last_commit, last_rounds; /* CLOCK_MONOTONIC */
+    bool has_started; /* the processes that were there at the start have been taken on */
     bool stopping;
 
     /* For a summary. */

@@ -109,7 +109,7 @@ static void explain_joining(struct collector *collector, const struct source *so
              "an earlier recording of " PROCESS " was cut short; what it had not "
              "written is not part of this one",
              PROCESS_OF(source));
-    if (collector->last_pass != collector->began) {
+    if (collector->has_started) {
         note(collector->notes,
              PROCESS " has a new buffer, as after an exec; any events before it "
                      "was found are lost",
@@ -207,8 +207,17 @@ static enum outcome consider(struct collector *collector, const char *name)
 
     struct source *source;
     int fd = open_buffer(collector->runtime->folder, name);
-    if (fd < 0 && errno == ENOENT)
+    if (fd < 0 && errno == ENOENT) {
+        /* A library that is unloaded removes a buffer that no collector holds yet. */
+        if (only && collector->has_started) {
+            note(collector->notes,
+                 "process %u has a new buffer, which went again before it could be read; any "
+                 "events meant for it are lost",
+                 pid);
+            lose_unknown_number(collector, collector->last_pass);
+        }
         return GONE;
+    }
     /* Descriptors come free as dead processes are let go. */
     if (fd < 0 && errno == EMFILE && !collector->stopping)
         return NOT_YET;

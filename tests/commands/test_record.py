@@ -189,6 +189,19 @@ def test_a_buffer_that_appears_while_a_process_is_recorded_is_a_loss_of_unknown_
     assert "has a new buffer" in trace.stderr and not trace.summary["lost_is_exact"]
 
 
+@pytest.mark.unsanitized
+def test_a_buffer_that_appears_before_the_first_pass_is_such_a_loss_too(rig):
+    """strace holds the recorder at the end of the write that announces it."""
+    puppet = rig.puppet()
+    path, words = rig.recorder(["-p", puppet.pid])
+    recording = rig.start(["strace", "-D", "-o", os.devnull, "-e", "trace=write", "-e",
+                           "inject=write:delay_exit=700ms", *words], path)
+    wait_until(lambda: "recording process" in recording.log.read_text())
+    puppet.tell("plugins 1")
+    trace = recording.finish(interrupt=True)
+    assert "has a new buffer" in trace.stderr and not trace.summary["lost_is_exact"]
+
+
 def test_a_hang_up_reaches_the_command_when_eosin_leads_the_session(rig):
     master, terminal = os.openpty()
     path, words = rig.recorder([])
