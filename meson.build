@@ -16,6 +16,7 @@ endif
 public = include_directories('include')
 internal = [include_directories('src'), public]
 math = cc.find_library('m', required: false)
+json_c = dependency('json-c', version: '>= 0.14', required: get_option('ctf2'))
 
 # Each folder adds its files. They form one archive, which the command and the unit tests link.
 core_sources = []
@@ -34,6 +35,10 @@ core = declare_dependency(
   dependencies: core_dependencies,
   link_with: static_library('core', core_sources,
     include_directories: internal, dependencies: core_dependencies))
+
+if json_c.found()
+  subdir('src/control')
+endif
 
 if get_option('fuzzers')
   subdir('tests/fuzz')

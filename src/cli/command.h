@@ -31,5 +31,12 @@ struct command {
     int (*run)(const struct arguments *arguments); /* returns the exit status */
 };
 
+/* A row of the list of commands: a command, or the heading of those that follow. */
+struct listed_command {
+    const char *name;
+    const struct command *command; /* NULL if this build lacks the library that it needs */
+    const char *heading;
+};
+
 void help_for_command(const struct command *command);
-void help_for_all(const struct command *const *commands);
+void help_for_all(const struct listed_command *rows);

@@ -55,13 +55,17 @@ void help_for_command(const struct command *command)
     print_lines("  ", "  ", command->examples);
 }
 
-void help_for_all(const struct command *const *commands)
+void help_for_all(const struct listed_command *rows)
 {
     puts("Usage: eosin COMMAND [OPTIONS]\n\n"
-         "Records a program's events, and shows where each message spent its time.\n\n"
-         "Commands:");
-    for (; *commands; commands++)
-        printf("  %-10s%s\n", (*commands)->name, (*commands)->summary);
+         "Records a program's events, and shows where each message spent its time.");
+    for (; rows->name || rows->heading; rows++) {
+        if (rows->heading && rows[1].name)
+            printf("\n%s:\n", rows->heading);
+        else if (rows->name)
+            printf("  %-18s%s\n", rows->name,
+                   rows->command ? rows->command->summary : "(not in this build: needs json-c)");
+    }
     puts("\nExample:\n"
          "  eosin record -o trace -- ./server\n"
          "  eosin flows trace --flow 'app:request -> app:reply(id)'\n\n"

@@ -4,23 +4,67 @@
 #include "base/nearest.h"
 #include "cli/arguments.h"
 #include "cli/command.h"
+#include "cli/general_options.h"
 #include "cli/output.h"
 
-extern const struct command diff_command, check_command, export_command, flows_command,
-    info_command, periods_command, print_command, record_command;
+struct general_options general_options;
 
-static const struct command *const commands[] = {
-    &record_command, &info_command,  &print_command,  &flows_command, &periods_command,
-    &diff_command,   &check_command, &export_command, NULL,
+extern const struct command check_command;
+extern const struct command diff_command;
+extern const struct command export_command;
+extern const struct command flows_command;
+extern const struct command info_command;
+extern const struct command periods_command;
+extern const struct command print_command;
+extern const struct command record_command;
+
+#ifdef EOSIN_SESSIONS
+#define WITH_JSON_C(command) (&(command))
+#else
+#define WITH_JSON_C(command) NULL
+#endif
+
+static const struct listed_command commands[] = {
+    {.heading = "Record and read"},
+    {"record", &record_command},
+    {"info", &info_command},
+    {"print", &print_command},
+    {"export", &export_command},
+
+    {.heading = "Analyse"},
+    {"flows", &flows_command},
+    {"periods", &periods_command},
+    {"diff", &diff_command},
+    {"check", &check_command},
+
+    /* As in {"start", WITH_JSON_C(start_command)}. */
+    {.heading = "Sessions"},
+
+    {.heading = "A session's events"},
+
+    {.heading = "A session's output"},
+
+    {.heading = "Triggers and live views"},
+
+    {.heading = "The machine"},
+
+    {0},
 };
 
 static const struct command *find_command(const char *name)
 {
     struct nearest nearest = {.wanted = name, .best = "help", .distance = SIZE_MAX};
-    for (const struct command *const *command = commands; *command; command++) {
-        if (strcmp((*command)->name, name) == 0)
-            return *command;
-        nearest_offer(&nearest, (*command)->name);
+    for (const struct listed_command *row = commands; row->name || row->heading; row++) {
+        if (!row->name)
+            continue;
+        nearest_offer(&nearest, row->name);
+        if (strcmp(row->name, name) != 0)
+            continue;
+        if (!row->command)
+            say("%s needs json-c, which this eosin was built without\n"
+                "install libjson-c-dev and build it again.",
+                name);
+        return row->command;
     }
     say("there is no command \"%s\"\ndid you mean \"%s\"? \"eosin --help\" lists them all.", name,
         nearest.best);

@@ -1,3 +1,12 @@
+# What needs json-c. main.c lists these commands under EOSIN_SESSIONS.
+session_commands = []
+if json_c.found()
+  session_commands = declare_dependency(compile_args: '-DEOSIN_SESSIONS', dependencies: control,
+    sources: files(
+      'client.c',
+    ))
+endif
+
 eosin = executable('eosin',
   'arguments.c',
   'check.c',
@@ -9,6 +18,7 @@ eosin = executable('eosin',
   'help.c',
   'html_report.c',
   'info.c',
+  'levels.c',
   'main.c',
   'output.c',
   'period_older.c',
@@ -24,5 +34,5 @@ eosin = executable('eosin',
   'rule_options.c',
   html_page,
   c_args: '-DEOSIN_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: core,
+  dependencies: [session_commands, core],
   install: true)

@@ -25,7 +25,6 @@ core_sources += files(
   'window.c',
 )
 
-json_c = dependency('json-c', version: '>= 0.14', required: get_option('ctf2'))
 if json_c.found()
   core_sources += files('ctf2_parse.c', 'ctf2_type.c')
   core_dependencies += json_c

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from daemon_fixtures import daemon  # noqa: F401
 from flow_fixtures import follow, made_trace  # noqa: F401
 from period_fixtures import measure  # noqa: F401
 from rule_fixtures import judge  # noqa: F401

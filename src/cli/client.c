@@ -1,0 +1,107 @@
+#include "cli/client.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/general_options.h"
+#include "cli/output.h"
+
+const struct option_spec client_options[] = {
+    {"json", 0, NULL, "give each result as a line of JSON"},
+    {0},
+};
+
+/* By its real path, which then names the daemon in ps; but a replaced file has none. */
+static const char *own_program(char path[PATH_MAX])
+{
+    return realpath("/proc/self/exe", path) ? path : "/proc/self/exe";
+}
+
+int client_run(const struct arguments *arguments, int (*work)(struct client *client))
+{
+    char path[PATH_MAX];
+    const char *program = general_options.daemon_program;
+    struct eosin_ctl_options options = {
+        .size = sizeof(options),
+        .group = general_options.group,
+        .program = program ? program : own_program(path),
+        .never_start = general_options.never_start,
+    };
+    struct client client = {
+        .arguments = arguments,
+        .ctl = eosin_ctl_new(&options),
+        .json = option_given(arguments, "json"),
+    };
+
+    int result = client.ctl ? work(&client) : error_no_memory(&client.error);
+    struct error error = client.error;
+    if (client_flush(&client) < 0 && result >= 0) {
+        error = client.error;
+        result = -1;
+    }
+    eosin_ctl_free(client.ctl);
+    text_free(&client.out);
+    arena_free(&client.arena);
+    return result < 0 ? say_error(&error) : 0;
+}
+
+int client_flush(struct client *client)
+{
+    if (client->json || general_options.quiet)
+        client->out.length = 0;
+    return output_flush(&client->out, &client->error);
+}
+
+int client_check(struct client *client, int called)
+{
+    const char *note;
+    if (eosin_ctl_note(client->ctl, 0) && client_flush(client) < 0)
+        return -1;
+    for (size_t i = 0; !general_options.quiet && (note = eosin_ctl_note(client->ctl, i)); i++)
+        say("%s", note);
+    if (general_options.verbose && client->ctl->result)
+        say("the daemon answered %s", eosin_ctl_result_json(client->ctl));
+    if (called < 0)
+        client->error = client->ctl->error;
+    return called;
+}
+
+int client_report(struct client *client, int called)
+{
+    const char *result = client->json ? eosin_ctl_result_json(client->ctl) : NULL;
+    if (result && (puts(result) < 0 || fflush(stdout) != 0) && called >= 0)
+        return error_from_errno(&client->error, "cannot write to standard output");
+    return client_check(client, called);
+}
+
+void client_line(struct client *client, const char *format, ...)
+{
+    char *line;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&line, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        client->out.failed = true;
+        return;
+    }
+    for (const unsigned char *at = (unsigned char *)line; *at; at++) {
+        /* U+0080 to U+009F steer a terminal too. */
+        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
+            text_format(&client->out, "\\u%04x", *++at);
+        else if (*at < 0x20 || *at == 0x7f)
+            text_format(&client->out, "\\x%02x", *at);
+        else
+            text_add_char(&client->out, (char)*at);
+    }
+    text_add_char(&client->out, '\n');
+    free(line);
+}
+
+const char *client_result(const struct client *client, const char *key)
+{
+    const char *string = ctl_get_string(client->ctl->result, key);
+    return string ? string : "";
+}
