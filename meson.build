@@ -28,6 +28,7 @@ subdir('src/query')
 subdir('src/analysis')
 subdir('src/render')
 subdir('src/export')
+subdir('src/output')
 subdir('src/collector')
 
 core = declare_dependency(

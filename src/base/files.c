@@ -2,10 +2,12 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 void make_parent_folders(const char *path)
 {
@@ -36,6 +38,15 @@ bool folder_is_empty(const char *path)
         ;
     closedir(folder);
     return !entry;
+}
+
+DIR *open_listing(int parent, const char *name)
+{
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    if (!listing && fd >= 0)
+        close(fd);
+    return listing;
 }
 
 bool write_parts_at(int fd, const struct iovec *parts, int count, off_t offset)

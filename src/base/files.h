@@ -1,6 +1,7 @@
 /* Small steps with files and folders. After a false result, errno has the cause. */
 #pragma once
 
+#include <dirent.h>
 #include <stdbool.h>
 #include <sys/types.h>
 #include <sys/uio.h>
@@ -13,6 +14,9 @@ bool make_folder(const char *path);
 
 /* False too of what cannot be listed. A file system's lost+found does not count. */
 bool folder_is_empty(const char *path);
+
+/* Opens a folder for readdir(), unless its name is a link. */
+DIR *open_listing(int parent, const char *name);
 
 bool write_parts_at(int fd, const struct iovec *parts, int count, off_t offset);
 

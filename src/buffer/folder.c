@@ -12,6 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "buffer/layout.h"
+
 char *put_decimal(char *at, uint32_t number)
 {
     for (uint32_t rest = number; rest >= 10; rest /= 10)
@@ -24,11 +26,16 @@ char *put_decimal(char *at, uint32_t number)
     return end;
 }
 
+void folder_usual_path(char path[FOLDER_PATH_MAX], uint32_t uid)
+{
+    put_decimal(stpcpy(path, USUAL_PARENT "/eosin-"), uid);
+}
+
 bool folder_path(char path[FOLDER_PATH_MAX])
 {
     const char *chosen = secure_getenv(RUNTIME_VARIABLE);
     if (!chosen || !*chosen) {
-        put_decimal(stpcpy(path, "/dev/shm/eosin-"), geteuid());
+        folder_usual_path(path, geteuid());
         return true;
     }
 
@@ -100,7 +107,8 @@ bool collector_lock_take(int fd)
 
 bool collector_lock_is_held(int fd)
 {
-    struct flock lock = {.l_type = F_WRLCK};
+    /* Only a write lock counts, since anyone may take a read lock on root's notice. */
+    struct flock lock = {.l_type = F_RDLCK};
     return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
@@ -110,9 +118,15 @@ void folder_remove_if_abandoned(int folder, const char *name)
     if (fd < 0)
         return;
     /* A young draft may not be locked yet, and trying its lock could keep its maker from that. */
+    uint32_t selected = 0;
+    time_t least_age = SETUP_SECONDS;
+    if (!is_draft_name(name)) {
+        off_t offset = offsetof(struct buffer_header, selection.size);
+        least_age =
+            pread(fd, &selected, sizeof(selected), offset) > 0 && selected ? KEEP_SECONDS : 0;
+    }
     struct stat status;
-    if ((!is_draft_name(name) ||
-         (fstat(fd, &status) == 0 && time(NULL) - status.st_mtime > SETUP_SECONDS)) &&
+    if ((!least_age || (fstat(fd, &status) == 0 && time(NULL) - status.st_mtime > least_age)) &&
         buffer_is_orphan(fd))
         unlinkat(folder, name, 0);
     close(fd);

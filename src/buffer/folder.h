@@ -11,6 +11,9 @@
 #include <stdint.h>
 
 #define RUNTIME_VARIABLE "EOSIN_RUNTIME_DIR"
+#define USUAL_PARENT "/dev/shm"
+#define ROOTS_FOLDER USUAL_PARENT "/eosin-0"
+#define CONTROL_NAME "control" /* the daemon's socket */
 #define NOTICE_NAME "collector"
 #define BUFFER_SUFFIX ".eosin"
 #define DRAFT_SUFFIX "~" /* follows that, until the file is set up */
@@ -24,6 +27,13 @@ enum {
 enum {
     SETUP_SECONDS = 60
 };
+
+enum {
+    KEEP_SECONDS = 7 * 24 * 3600
+};
+
+/* Where a user's folder is, unless RUNTIME_VARIABLE says otherwise. */
+void folder_usual_path(char path[FOLDER_PATH_MAX], uint32_t uid);
 
 /* Writes the folder's absolute path. False, with errno set, if there can be none. */
 bool folder_path(char path[FOLDER_PATH_MAX]);
@@ -43,7 +53,10 @@ bool buffer_is_orphan(int fd);
 bool collector_lock_take(int fd);
 bool collector_lock_is_held(int fd);
 
-/* Removes a dead process's file or draft. A collector that has it open can still drain it. */
+/*
+ * Removes a dead process's file or draft. One that was being recorded is left for KEEP_SECONDS, for
+ * its collector or for `recover`.
+ */
 void folder_remove_if_abandoned(int folder, const char *name);
 
 /* The same for a few of the folder's files. */

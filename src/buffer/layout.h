@@ -43,6 +43,7 @@ enum {
     EXTRAS_SIZE_MAX = 4 + 8 + 24 + 8 * COUNTERS_MAX,
 
     GATE_UNDESCRIBED = 0x40, /* on the gate of id 0: count the event as lost */
+    GATE_HELD = 0x40,        /* on any other: a blocking channel's output is behind, so wait */
 };
 
 static inline uint32_t extras_size(unsigned extras)
@@ -84,6 +85,8 @@ struct counter {
 struct selection {
     uint32_t size; /* of the rules in use */
     uint32_t counter_count;
+    uint32_t wait_us; /* how long a blocking event may wait; 0 for ever */
+    uint32_t reserved;
     struct counter counters[COUNTERS_MAX];
     char rules[RULES_SIZE];
 };

@@ -117,10 +117,10 @@ void pool_wake(struct buffer_file *file, int most)
         atomic_store(&header->waiting, 1);
 }
 
-void pool_wait(struct buffer_file *file, uint32_t seen, long milliseconds)
+void pool_wait(struct buffer_file *file, uint32_t seen, long microseconds)
 {
     /* This system call's time is two longs, whatever the size of time_t. */
-    long timeout[2] = {milliseconds / 1000, milliseconds % 1000 * 1000000};
+    long timeout[2] = {microseconds / 1000000, microseconds % 1000000 * 1000};
     atomic_store(&file->header.waiting, 1);
     syscall(SYS_futex, &file->header.releases, FUTEX_WAIT, seen, timeout, NULL, 0);
 }

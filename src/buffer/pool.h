@@ -53,7 +53,7 @@ void pool_free_blocks(struct buffer_file *file, uint32_t block, uint32_t blocks)
 void pool_wake(struct buffer_file *file, int most);
 
 /* Sleeps until `releases` differs from `seen`, for at most that long. */
-void pool_wait(struct buffer_file *file, uint32_t seen, long milliseconds);
+void pool_wait(struct buffer_file *file, uint32_t seen, long microseconds);
 
 uint32_t pool_blocks_taken(struct buffer_file *file, uint32_t groups);
 

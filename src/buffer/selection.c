@@ -35,11 +35,6 @@ bool selection_add_pattern(struct selection *selection, const char *pattern, boo
     return add_entry(selection, excludes ? EXCLUDE : INCLUDE, pattern, strlen(pattern) + 1);
 }
 
-bool selection_add_all(struct selection *selection, const struct selection *other)
-{
-    return !other->size || add_entry(selection, other->rules[0], other->rules + 1, other->size - 1);
-}
-
 uint8_t selection_gate(const struct selection *selection, const char *name, uint8_t level)
 {
     const char *at = selection->rules, *end = at + selection->size;

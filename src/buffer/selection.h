@@ -14,7 +14,6 @@
 bool selection_add_rule(struct selection *selection, uint8_t gate, uint8_t most_severe,
                         uint8_t least_severe);
 bool selection_add_pattern(struct selection *selection, const char *pattern, bool excludes);
-bool selection_add_all(struct selection *selection, const struct selection *other);
 
 /* Returns the gate of an event: the bits of every rule that takes it. NULL stands for id 0. */
 uint8_t selection_gate(const struct selection *selection, const char *name, uint8_t level);

@@ -20,7 +20,8 @@ struct recording {
     struct program program;
     struct runtime runtime;
     struct collector *collector;
-    struct session *session;
+    struct channel *channel;
+    struct framer *framer;
     uint64_t began;
     uint64_t last_traced; /* when the command, or a traced descendant, was last known to run */
     uint64_t command_ended;
@@ -35,7 +36,7 @@ static void say_note(__attribute__((unused)) void *context, const char *message)
 static int start_program(struct recording *recording, struct error *error)
 {
     const struct record_options *options = &recording->options;
-    if (collector_start(recording->collector, error) < 0)
+    if (collector_switch(recording->collector, NULL, 0, &recording->channel, 1, error) < 0)
         return -1;
     if (options->command)
         return program_start(&recording->program, options->command, recording->runtime.path, error);
@@ -52,8 +53,18 @@ static int start_program(struct recording *recording, struct error *error)
     recording->program.pid = options->pid;
     say("recording process %d, without its children, into %s; Ctrl-C stops", options->pid,
         options->folder);
-    session_review(recording->session);
+    channel_review(recording->channel, &recording->collector->kinds, &recording->notes);
     return 0;
+}
+
+static int begin_trace(struct recording *recording, struct error *error)
+{
+    if (channel_begin(recording->channel, &recording->framer->outlet, error) < 0)
+        return -1;
+    struct framer_counts written = framer_counts(recording->framer);
+    *error = written.failure;
+    recording->framer->notes = &recording->notes;
+    return written.has_failed ? -1 : 0;
 }
 
 /* Leaves no trace behind if it fails. */
@@ -61,17 +72,20 @@ static int start(struct recording *recording, struct error *error)
 {
     const struct record_options *options = &recording->options;
     struct sink *sink;
-    if (collector_create(&recording->collector, &recording->runtime, options->pool_size,
-                         &recording->notes, error) < 0 ||
-        collector_add_session(recording->collector, &options->session, &recording->session, error) <
+    if (collector_create(&recording->collector, &recording->runtime, &recording->notes, error) <
             0 ||
+        collector_add_channel(recording->collector, &options->channel, &recording->channel, error) <
+            0 ||
+        channel_add_rule(recording->channel, &options->selection, error) < 0 ||
         (!options->command && runtime_of_process(&recording->runtime, options->pid, error) < 0) ||
         program_prepare(&recording->program, error) < 0 ||
         (options->command &&
          runtime_create_private(&recording->runtime, &recording->notes, error) < 0) ||
         folder_sink_open(&sink, options->folder, error) < 0)
         return -1;
-    if (session_begin(recording->session, sink, error) < 0 || start_program(recording, error) < 0) {
+    if (!(recording->framer = framer_create(sink, NULL)))
+        return error_no_memory(error);
+    if (begin_trace(recording, error) < 0 || start_program(recording, error) < 0) {
         folder_sink_discard(sink);
         return -1;
     }
@@ -147,7 +161,7 @@ static int collect(struct recording *recording, struct error *error)
 static int report_flows(const struct recording *recording, struct json *json, struct error *error)
 {
     const struct record_options *options = &recording->options;
-    if (!options->session.flows.count || !recording->session->writer.schema->events.count)
+    if (!options->channel.flows.count || !recording->channel->writer.schema->events.count)
         return 0;
     return json ? flows_add_stored(options->folder, json, error)
                 : flows_print_stored(options->folder, stdout, error);
@@ -158,7 +172,7 @@ static int report_rules(const struct recording *recording, struct json *json, st
     const struct record_options *options = &recording->options;
     if (!options->rules.rules.count)
         return 0;
-    if (!json && options->session.flows.count)
+    if (!json && options->channel.flows.count)
         putchar('\n');
     return check_report_recording(options->folder, &options->rules, json, error);
 }
@@ -166,14 +180,14 @@ static int report_rules(const struct recording *recording, struct json *json, st
 /* Neither a broken rule nor a name that does not fit the trace changes the exit status. */
 static void report(const struct recording *recording, uint64_t duration)
 {
-    struct record_result result = {recording->collector, recording->session,
-                                   recording->options.folder, duration};
+    struct record_result result = {recording->collector, recording->channel,
+                                   framer_counts(recording->framer), &recording->options, duration};
     struct text text = {0};
     struct json json = {.out = &text};
     struct error error;
 
     if (recording->options.command)
-        session_review(recording->session);
+        channel_review(recording->channel, &recording->collector->kinds, &recording->notes);
     if (recording->options.json) {
         json_begin_object(&json, NULL);
         record_summary_json(&result, &json);
@@ -217,7 +231,8 @@ static int record(struct recording *recording)
     uint64_t duration = clock_ns(CLOCK_MONOTONIC) - recording->began;
     if (collector_stop(recording->collector, &error) < 0)
         status = say_error(&error);
-    if (recording->session->writer.failed)
+    framer_end(recording->framer);
+    if (framer_counts(recording->framer).has_failed)
         status = ERROR_FAILED;
     /* JSON is to be the last line of an output that the command shares. */
     if (recording->options.json)
@@ -239,6 +254,7 @@ static int run(const struct arguments *arguments)
                      ? say_error(&error)
                      : record(&recording);
     collector_free(recording.collector);
+    framer_free(recording.framer);
     runtime_close(&recording.runtime);
     if (recording.program.signals >= 0)
         close(recording.program.signals);

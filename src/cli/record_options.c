@@ -64,21 +64,21 @@ static int split_values(struct arena *arena, const struct arguments *arguments, 
     return 0;
 }
 
-static int read_levels(struct session_config *session, const struct arguments *arguments,
+static int read_levels(struct event_rule *rule, const struct arguments *arguments,
                        struct error *error)
 {
     const char *least = option_value(arguments, "loglevel");
     const char *only = option_value(arguments, "loglevel-only");
-    session->least_severe = LEVEL_MAX;
+    rule->least_severe = LEVEL_MAX;
     if (least && only)
         return error_usage(error, "give --loglevel or --loglevel-only, not both");
-    if ((least || only) && parse_level(least ? least : only, &session->least_severe, error) < 0)
+    if ((least || only) && parse_level(least ? least : only, &rule->least_severe, error) < 0)
         return -1;
-    session->most_severe = only ? session->least_severe : 0;
+    rule->most_severe = only ? rule->least_severe : 0;
     return 0;
 }
 
-static int read_format(struct session_config *session, const struct arguments *arguments,
+static int read_format(struct channel_config *channel, const struct arguments *arguments,
                        struct error *error)
 {
     static const struct {
@@ -92,7 +92,7 @@ static int read_format(struct session_config *session, const struct arguments *a
         return 0;
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         if (strcasecmp(given, spellings[i].name) == 0) {
-            session->writes_ctf2 = spellings[i].is_ctf2;
+            channel->writes_ctf2 = spellings[i].is_ctf2;
             return 0;
         }
     }
@@ -108,32 +108,33 @@ static int read_rules(struct record_options *options, const struct arguments *ar
     if (rule_options_read(set, arguments, error) < 0 || rule_set_resolve(set, error) < 0)
         return -1;
     for (size_t i = 0; i < set->flows.count; i++)
-        if (!arena_push(&options->arena, &options->session.flows, set->flows.items[i]->source))
+        if (!arena_push(&options->arena, &options->channel.flows, set->flows.items[i]->source))
             return error_no_memory(error);
     for (size_t i = 0; i < set->rules.count; i++)
-        if (!arena_push(&options->arena, &options->session.rules, set->rules.items[i].source))
+        if (!arena_push(&options->arena, &options->channel.rules, set->rules.items[i].source))
             return error_no_memory(error);
     return 0;
 }
 
-static int read_session(struct record_options *options, const struct arguments *arguments,
+static int read_channel(struct record_options *options, const struct arguments *arguments,
                         struct error *error)
 {
-    struct session_config *session = &options->session;
-    session->blocking = option_given(arguments, "blocking");
+    struct channel_config *channel = &options->channel;
+    struct event_rule *rule = &options->selection;
+    channel->blocking_us = option_given(arguments, "blocking") ? BLOCK_FOR_EVER : 0;
 
     size_t position = 0;
-    session->filter = option_next(arguments, "filter", &position);
+    rule->filter = option_next(arguments, "filter", &position);
     if (option_next(arguments, "filter", &position))
         return error_usage(error, "--filter is given twice; join the conditions with && or ||");
 
     if (read_rules(options, arguments, error) < 0 ||
-        read_list(options, arguments, "event", &session->events, error) < 0 ||
-        read_list(options, arguments, "exclude", &session->exclusions, error) < 0 ||
-        read_list(options, arguments, "context", &session->contexts, error) < 0 ||
-        read_format(session, arguments, error) < 0)
+        read_list(options, arguments, "event", &rule->patterns, error) < 0 ||
+        read_list(options, arguments, "exclude", &rule->exclusions, error) < 0 ||
+        read_list(options, arguments, "context", &channel->contexts, error) < 0 ||
+        read_format(channel, arguments, error) < 0)
         return -1;
-    return read_levels(session, arguments, error);
+    return read_levels(rule, arguments, error);
 }
 
 static int read_target(struct record_options *options, const struct arguments *arguments,
@@ -171,7 +172,7 @@ static int read_limits(struct record_options *options, const struct arguments *a
         return error_usage(error, "--buffer-size: a buffer has from 128k to 1G");
     if (size < POOL_SIZE_MIN)
         say("--buffer-size is raised to 128k, which is the least");
-    options->pool_size = pool_size_for(size);
+    options->channel.pool_size = pool_size_for(size);
     return 0;
 }
 
@@ -190,7 +191,7 @@ int record_options_read(struct record_options *options, const struct arguments *
                         struct error *error)
 {
     *options = (struct record_options){.json = option_given(arguments, "json")};
-    if (read_target(options, arguments, error) < 0 || read_session(options, arguments, error) < 0 ||
+    if (read_target(options, arguments, error) < 0 || read_channel(options, arguments, error) < 0 ||
         read_limits(options, arguments, error) < 0)
         return -1;
     options->folder = option_value(arguments, "output");

@@ -6,17 +6,17 @@
 #include "analysis/rule/rule_set.h"
 #include "base/arena.h"
 #include "cli/arguments.h"
-#include "collector/session.h"
+#include "collector/channel.h"
 
 extern const struct option_spec record_option_specs[];
 
 struct record_options {
-    struct session_config session;
+    struct channel_config channel;
+    struct event_rule selection;
     const char *folder;
     char **command; /* or NULL, with a pid */
     pid_t pid;
-    int64_t duration;   /* 0 for no limit */
-    uint32_t pool_size; /* 0 for the programs' own */
+    int64_t duration; /* 0 for no limit */
     bool json;
     struct rule_set rules; /* resolved; empty without --rules or --rule */
     struct arena arena;    /* holds the lists */

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "base/json.h"
+#include "cli/record_options.h"
 #include "collector/collector.h"
+#include "output/framer.h"
 
 struct record_result {
     const struct collector *collector;
-    const struct session *session;
-    const char *folder;
+    const struct channel *channel;
+    struct framer_counts written;
+    const struct record_options *options;
     uint64_t duration; /* ns */
 };
 

@@ -3,34 +3,19 @@
 #include <stdlib.h>
 
 #include "base/units.h"
-#include "buffer/selection.h"
 #include "buffer/stamps.h"
+#include "collector/drain.h"
+#include "collector/gates.h"
 #include "collector/roster.h"
 
-enum {
-    /* The watermark trails the present by this, so that a preempted writer is seldom late. */
-    LAG_NS = 10 * NS_PER_MS,
-    PRESSED_LAG_NS = 20 * NS_PER_US,
-
-    PRESSED_SLEEP_NS = 50 * NS_PER_US,
-    BUSY_SLEEP_NS = 2 * NS_PER_MS,
-    IDLE_SLEEP_NS = 25 * NS_PER_MS, /* a program whose pool fills meanwhile wakes us */
-
-    COMMIT_NS = 100 * NS_PER_MS,
-    COMMIT_BYTES = 1 << 20,
-    ROUNDS_NS = 100 * NS_PER_MS,
-    BATCH = 256,
-};
-
-int collector_create(struct collector **out, struct runtime *runtime, uint32_t pool_size,
-                     const struct notes *notes, struct error *error)
+int collector_create(struct collector **out, struct runtime *runtime, const struct notes *notes,
+                     struct error *error)
 {
     struct collector *collector = calloc(1, sizeof(*collector));
     if (!collector)
         return error_no_memory(error);
     collector->runtime = runtime;
     collector->notes = notes;
-    collector->pool_size = pool_size;
     collector->merge.clocks = &collector->clocks;
     collector->watch.notifier = -1;
     *out = collector;
@@ -41,157 +26,214 @@ void collector_free(struct collector *collector)
 {
     if (!collector)
         return;
+    for (size_t i = 0; i < collector->channels.count; i++)
+        channel_free(collector->channels.items[i]);
+    collector->channels.count = 0;
     roster_dismiss(collector, true);
-    for (size_t i = 0; i < collector->sessions.count; i++)
-        session_free(collector->sessions.items[i]);
-    free(collector->sessions.items);
+    free(collector->channels.items);
     free(collector->sources.items);
-    free(collector->passed_over.items);
     free(collector->merge.heap.items);
+    refusals_clear(&collector->refusals);
     kinds_free(&collector->kinds);
     watch_close(&collector->watch);
     free(collector);
 }
 
-int collector_add_session(struct collector *collector, const struct session_config *config,
-                          struct session **out, struct error *error)
+int collector_add_channel(struct collector *collector, const struct channel_config *config,
+                          struct channel **out, struct error *error)
 {
-    if (!array_reserve(&collector->sessions, collector->sessions.count + 1))
+    if (!array_reserve(&collector->channels, collector->channels.count + 1))
         return error_no_memory(error);
-    if (session_create(out, config, &collector->selection, collector->notes, error) < 0)
+    if (channel_create(out, config, &collector->selection, error) < 0)
         return -1;
-    if (!selection_add_all(&collector->selection, &(*out)->selection)) {
-        session_free(*out);
-        return error_usage(error, "the sessions' event patterns take more than %d bytes",
-                           RULES_SIZE);
-    }
-    collector->sessions.items[collector->sessions.count++] = *out;
+    collector->channels.items[collector->channels.count++] = *out;
     return 0;
 }
 
-int collector_start(struct collector *collector, struct error *error)
+static bool uses_counters(const struct channel *channel)
+{
+    uint8_t gate = channel_rule_gate(channel, &(struct channel_rule){0});
+    for (size_t i = 0; i < channel->rules.count; i++)
+        gate |= channel_rule_gate(channel, channel->rules.items[i]);
+    return gate & EXTRA_COUNTERS;
+}
+
+void collector_remove_channel(struct collector *collector, struct channel *channel)
+{
+    struct error error;
+    if (!channel)
+        return;
+    if (channel->state != CHANNEL_OFF)
+        (void)collector_switch(collector, &channel, 1, NULL, 0, &error);
+
+    size_t kept = 0;
+    bool has_counters = false;
+    for (size_t i = 0; i < collector->channels.count; i++) {
+        struct channel *other = collector->channels.items[i];
+        if (other != channel) {
+            collector->channels.items[kept++] = other;
+            has_counters |= uses_counters(other);
+        }
+    }
+    collector->channels.count = kept;
+    if (!has_counters)
+        collector->selection.counter_count = 0;
+    channel_free(channel);
+}
+
+static void begin_holding(struct collector *collector)
 {
     uint64_t now = clock_map_sample(&collector->clocks);
     collector->began = collector->last_pass = collector->last_commit = now;
-    collector->merge.watermark = now;
+    collector->merge.watermark = collector->drained = now;
     /* An event under way when an earlier recording ended may turn up at any time after. */
     collector->merge.earliest =
         collector->runtime->is_private && now > NS_PER_S ? now - NS_PER_S : 0;
+    collector->untraced = 0;
+    collector->met_too_large = collector->met_no_space = false;
 
-    watch_open(&collector->watch, collector->runtime->folder);
-    if (collector->runtime->is_private &&
-        runtime_post_notice(collector->runtime, &collector->selection, collector->pool_size,
-                            error) < 0)
-        return -1;
-    if (!roster_admit(collector))
-        return error_no_memory(error);
-    collector->has_started = true;
-    return 0;
+    if (!collector->watch.places.count)
+        collector->lacks_memory |= !watch_open(&collector->watch, collector->runtime->folder);
+    watch_forget(&collector->watch);
+    collector->is_holding = true;
 }
 
-/* A chunk is freed only once its events are written, so that they are always in one or the other.
- */
-static void commit(struct collector *collector)
+static void end_holding(struct collector *collector)
 {
-    for (size_t i = 0; i < collector->sessions.count; i++)
-        trace_writer_flush(&collector->sessions.items[i]->writer);
-    for (size_t i = 0; i < collector->sources.count; i++)
-        runs_release(collector->sources.items[i]);
-    collector->merge.finished_bytes = 0;
-    collector->last_commit = collector->last_pass;
-}
-
-struct survey {
-    bool busy, pressed, has_leavers;
-};
-
-/* The chunks first and then the descriptions, so that every record found has its description. */
-static bool survey_source(struct collector *collector, struct source *source, struct survey *survey)
-{
-    struct buffer_header *header = &source->file->header;
-    int closed = source->damage ? 0 : runs_scan(source);
-    if (closed < 0)
-        return false;
-    bool has_lost = header->losses_changed && atomic_exchange(&header->losses_changed, 0);
-    if (!roster_meet_events(collector, source))
-        return false;
-    if (has_lost)
-        roster_count_losses(collector, source, collector->last_pass, clock_ns(CLOCK_MONOTONIC));
-
-    atomic_fetch_add_explicit(&header->heartbeat, 1, memory_order_relaxed);
-    survey->busy |= closed > 0;
-    survey->pressed |= runs_are_pressing(source);
-    survey->has_leavers |= source->dead || source->damage;
-    return true;
-}
-
-static bool drain(struct collector *collector)
-{
-    for (size_t i = 0; i < collector->sources.count; i++)
-        if (!merge_add(&collector->merge, collector->sources.items[i]))
-            return false;
-
-    struct raw_event records[BATCH];
-    for (size_t count; (count = merge_next(&collector->merge, records, BATCH));) {
-        for (size_t i = 0; i < collector->sessions.count; i++)
-            session_take(collector->sessions.items[i], records, count);
-        if (collector->merge.finished_bytes >= COMMIT_BYTES)
-            commit(collector);
-    }
-    return true;
-}
-
-int64_t collector_pass(struct collector *collector, struct error *error)
-{
-    /* The time first: whatever this pass does not find is stamped later, but for a stalled writer.
-     */
-    uint64_t now = clock_map_sample(&collector->clocks);
-    if (!roster_admit(collector))
-        return error_no_memory(error);
-    if (collector->stopping || now - collector->last_rounds >= ROUNDS_NS) {
-        roster_make_rounds(collector);
-        collector->last_rounds = now;
-    }
-
-    struct survey survey = {0};
-    for (size_t i = 0; i < collector->sources.count; i++) {
-        /* Before the look, so that a pool that fills after it wakes us. */
-        atomic_store(&collector->sources.items[i]->file->header.asleep, 1);
-        if (!survey_source(collector, collector->sources.items[i], &survey))
-            return error_no_memory(error);
-    }
-    uint64_t watermark = now - (survey.pressed ? PRESSED_LAG_NS : LAG_NS);
-    if (collector->stopping)
-        watermark = clock_ns(CLOCK_MONOTONIC) + NS_PER_MS;
-    if (watermark > collector->merge.watermark)
-        collector->merge.watermark = watermark;
-    if (!drain(collector))
-        return error_no_memory(error);
-
-    collector->last_pass = now;
-    if (collector->stopping || survey.pressed || survey.has_leavers ||
-        now - collector->last_commit >= COMMIT_NS) {
-        commit(collector);
-        roster_dismiss(collector, collector->stopping);
-    }
-    if (survey.pressed)
-        return PRESSED_SLEEP_NS;
-    /* Without inotify no program can wake us. */
-    return survey.busy || collector_fd(collector) < 0 ? BUSY_SLEEP_NS : IDLE_SLEEP_NS;
-}
-
-int collector_stop(struct collector *collector, struct error *error)
-{
+    if (!collector->is_holding)
+        return;
     roster_make_rounds(collector);
     runtime_withdraw_notice(collector->runtime);
     collector->stopping = true;
     collector->selection.size = 0;
-    bool has_memory = roster_admit(collector);
+    roster_admit(collector);
     for (size_t i = 0; i < collector->sources.count; i++)
         source_let_go(collector->sources.items[i]);
 
-    int result = has_memory ? (int)collector_pass(collector, error) : error_no_memory(error);
-    for (size_t i = 0; i < collector->sessions.count; i++)
-        trace_writer_end(&collector->sessions.items[i]->writer);
-    return result < 0 ? -1 : 0;
+    drain_pass(collector, DRAIN_ALL);
+    roster_dismiss(collector, true);
+    refusals_clear(&collector->refusals);
+    collector->is_holding = collector->has_started = collector->stopping = false;
+}
+
+void collector_sync(struct collector *collector)
+{
+    drain_pass(collector, DRAIN_TO_PRESENT);
+}
+
+static void replay_owed(struct collector *collector, struct channel *channel)
+{
+    bool owes = false;
+    for (size_t i = 0; i < channel->choices.count; i++)
+        owes |= channel->choices.items[i].owes_replay;
+    for (size_t i = 0; owes && i < collector->sources.count; i++)
+        roster_replay(collector, collector->sources.items[i], channel, true);
+    for (size_t i = 0; i < channel->choices.count; i++)
+        channel->choices.items[i].owes_replay = false;
+}
+
+static void owe_all_facts(struct channel *channel)
+{
+    for (size_t i = 0; i < channel->choices.count; i++)
+        channel->choices.items[i].owes_replay = true;
+}
+
+void collector_replay(struct collector *collector, struct channel *channel)
+{
+    if (channel->state != CHANNEL_ON)
+        return;
+    owe_all_facts(channel);
+    replay_owed(collector, channel);
+    trace_writer_flush(&channel->writer, collector->drained);
+}
+
+/* The selection first and then the descriptions, so that a program cannot miss the change. */
+static int publish(struct collector *collector, struct error *error)
+{
+    bool any = false;
+    for (size_t i = 0; i < collector->channels.count; i++)
+        any |= collector->channels.items[i]->state != CHANNEL_OFF;
+    if (!any) {
+        end_holding(collector);
+        return 0;
+    }
+
+    if (!collector->is_holding)
+        begin_holding(collector);
+    gates_select(collector);
+    roster_meet_kinds(collector);
+    int result = collector->runtime->only_pid
+                     ? 0
+                     : runtime_post_notice(collector->runtime, &collector->selection,
+                                           collector->pool_size, error);
+    for (size_t i = 0; i < collector->sources.count; i++)
+        roster_publish(collector, collector->sources.items[i]);
+    if (!collector->has_started) {
+        roster_make_rounds(collector);
+        roster_admit(collector);
+        collector->has_started = true;
+    }
+    return result;
+}
+
+static void replay_all_owed(struct collector *collector)
+{
+    for (size_t i = 0; i < collector->channels.count; i++)
+        if (!collector->channels.items[i]->config.has_facts_last)
+            replay_owed(collector, collector->channels.items[i]);
+}
+
+int collector_update(struct collector *collector, struct error *error)
+{
+    int result = publish(collector, error);
+    replay_all_owed(collector);
+    return result;
+}
+
+static void set_states(struct channel *const *channels, size_t count, enum channel_state state)
+{
+    for (size_t i = 0; i < count; i++) {
+        channels[i]->state = state;
+        channels[i]->holds_writers = false;
+    }
+}
+
+int collector_switch(struct collector *collector, struct channel *const *off, size_t off_count,
+                     struct channel *const *on, size_t on_count, struct error *error)
+{
+    /* Events that are on already must have the new channels' contexts from their first moment. */
+    if (collector->is_holding && on_count) {
+        set_states(on, on_count, CHANNEL_ARMED);
+        (void)publish(collector, error);
+    }
+    collector_sync(collector);
+    for (size_t i = 0; i < off_count; i++)
+        if (off[i]->config.has_facts_last)
+            collector_replay(collector, off[i]);
+    set_states(off, off_count, CHANNEL_OFF);
+    set_states(on, on_count, CHANNEL_ON);
+
+    int result = publish(collector, error);
+    for (size_t i = 0; i < on_count; i++)
+        owe_all_facts(on[i]);
+    replay_all_owed(collector);
+    return result;
+}
+
+int64_t collector_pass(struct collector *collector, struct error *error)
+{
+    int64_t sleep = drain_pass(collector, DRAIN_BEHIND);
+    return collector->lacks_memory ? error_no_memory(error) : sleep;
+}
+
+int collector_stop(struct collector *collector, struct error *error)
+{
+    end_holding(collector);
+    for (size_t i = 0; i < collector->channels.count; i++) {
+        struct channel *channel = collector->channels.items[i];
+        if (channel->state == CHANNEL_ON)
+            trace_writer_flush(&channel->writer, collector->drained);
+    }
+    set_states(collector->channels.items, collector->channels.count, CHANNEL_OFF);
+    return collector->lacks_memory ? error_no_memory(error) : 0;
 }

@@ -25,7 +25,7 @@ struct context {
 
 /*
  * Looks a context up by the name that a user typed, and makes sure that it can work here. A perf
- * counter is given a place in `counters`, which a collector's sessions share.
+ * counter is given a place in `counters`, which a collector's channels share.
  */
 int context_find(struct context *context, const char *name, struct selection *counters,
                  struct error *error);

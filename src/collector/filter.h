@@ -1,4 +1,4 @@
-/* A session's filter, run on records as they lie in a program's buffer. */
+/* A rule's filter, run on records as they lie in a program's buffer. */
 #pragma once
 
 #include "collector/context.h"

@@ -4,6 +4,7 @@
 #include <sys/random.h>
 #include <sys/utsname.h>
 
+#include "base/units.h"
 #include "buffer/record.h"
 #include "buffer/stamps.h"
 #include "ctf/eosin_env.h"
@@ -22,8 +23,7 @@ static struct field_type *scalar(struct schema *schema, unsigned type)
                           type & EOSIN_TYPE_HEX ? 16 : 10);
 }
 
-/* With the boot's id, other tools merge this trace with LTTng's of the same boot. */
-static void add_clock(struct schema *schema)
+int64_t metadata_clock_offset(void)
 {
     int64_t offset = 0;
     uint64_t narrowest = UINT64_MAX;
@@ -35,6 +35,20 @@ static void add_clock(struct schema *schema)
             offset = (int64_t)(real - before - width / 2);
         }
     }
+    return offset;
+}
+
+void metadata_set_clock_offset(struct schema *schema, int64_t offset)
+{
+    struct schema_clock *clock = schema->clocks.items[0];
+    int64_t rest = (offset % NS_PER_S + NS_PER_S) % NS_PER_S;
+    clock->offset_seconds = (offset - rest) / NS_PER_S;
+    clock->offset_cycles = (uint64_t)rest;
+}
+
+/* With the boot's id, other tools merge this trace with LTTng's of the same boot. */
+static void add_clock(struct schema *schema, int64_t offset)
+{
     struct schema_clock *clock = schema_add_clock(schema, CLOCK_NAME, offset);
     FILE *boot = clock ? fopen("/proc/sys/kernel/random/boot_id", "re") : NULL;
     if (!boot)
@@ -62,8 +76,8 @@ static void add_identity(struct schema *schema)
     schema_set_env_integer(schema, ENV_FORMAT, 1);
 }
 
-struct schema *metadata_create(unsigned version, const struct context *contexts,
-                               size_t context_count)
+struct schema *metadata_create(unsigned version, int64_t clock_offset,
+                               const struct context *contexts, size_t context_count)
 {
     struct schema *schema = schema_create();
     struct schema_stream *stream = schema ? schema_add_stream(schema, 0) : NULL;
@@ -71,7 +85,7 @@ struct schema *metadata_create(unsigned version, const struct context *contexts,
         return schema;
     schema->version = version;
     add_identity(schema);
-    add_clock(schema);
+    add_clock(schema, clock_offset);
     if (!schema->clocks.count)
         return schema;
     schema->clocks.items[0]->from_epoch = true;

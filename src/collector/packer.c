@@ -1,27 +1,15 @@
 #include "collector/packer.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "base/checksum.h"
-#include "ctf/trailer.h"
+#include "ctf/bits.h"
 
-/* The packet's header and its context. */
-struct packet_head {
-    uint32_t magic;
-    uint8_t uuid[UUID_SIZE];
-    uint32_t stream_class;
-    uint64_t stream;
-    uint64_t begin, end, content_bits, packet_bits, sequence, discarded;
-};
-
-struct packer *packer_create(unsigned number, const char *name)
+struct packer *packer_create(unsigned number)
 {
     struct packer *stream = calloc(1, sizeof(*stream));
     if (stream) {
         stream->number = number;
         stream->packet = 1;
-        snprintf(stream->name, sizeof(stream->name), "%s", name);
     }
     return stream;
 }
@@ -49,42 +37,23 @@ void packer_add_thread(struct packer *stream, const struct thread *thread)
     text_add_bytes(&stream->threads, process->hostname, strlen(process->hostname) + 1);
 }
 
-int packer_send(struct packer *stream, const struct schema *schema, struct sink *sink,
-                uint64_t *bytes, struct error *error)
+bool packer_wrap(struct packer *stream, struct parcel *parcel)
 {
-    struct packet_footer footer = {stream->thread_count, TRAILER_MAGIC};
-    uint64_t content = sizeof(struct packet_head) + stream->body.length;
-    uint64_t size = content + stream->threads.length + sizeof(footer);
-    struct packet_head head = {
-        .magic = CTF_PACKET_MAGIC,
-        .stream = stream->number,
+    bool has_memory = text_room(&stream->body, READ_SLACK) && !stream->threads.failed;
+    *parcel = (struct parcel){
+        PARCEL_EVENTS,
         .begin = stream->begin,
         .end = stream->end,
-        .content_bits = content * 8,
-        .packet_bits = size * 8,
-        .sequence = stream->sequence,
-        .discarded = stream->discarded,
+        .stream = stream->number,
+        .events = stream->events,
+        .replays = stream->replays,
+        .thread_count = stream->thread_count,
+        .body = stream->body.data,
+        .threads = stream->threads.data,
+        .body_size = stream->body.length,
+        .threads_size = stream->threads.length,
     };
-    memcpy(head.uuid, schema->uuid, UUID_SIZE);
-    if (stream->threads.failed)
-        return error_no_memory(error);
-
-    const struct iovec parts[] = {
-        {&head, sizeof(head)},
-        {stream->body.data, stream->body.length},
-        {stream->threads.data, stream->threads.length},
-        {&footer, sizeof(footer)},
-    };
-    uint32_t checksum = 0;
-    for (size_t i = 0; i + 1 < COUNT_OF(parts); i++)
-        checksum = crc32c(checksum, parts[i].iov_base, parts[i].iov_len);
-    footer.checksum = crc32c(checksum, &footer, offsetof(struct packet_footer, checksum));
-
-    if (sink->put_packet(sink, stream->number, stream->name, parts, COUNT_OF(parts), error) < 0)
-        return -1;
-    stream->sequence++;
-    *bytes += size;
-    return 0;
+    return has_memory;
 }
 
 void packer_empty(struct packer *stream)

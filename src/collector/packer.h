@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "collector/metadata.h"
-#include "collector/sink.h"
+#include "output/parcel.h"
 
 enum {
     PACKET_THREADS_MAX = 2048,
@@ -23,9 +23,6 @@ struct thread_slot {
 
 struct packer {
     unsigned number;
-    char name[16];
-    uint64_t sequence;  /* of the next packet */
-    uint64_t discarded; /* so far */
 
     /* The packet being filled. `end` stays when it is sent: time never goes back in a stream. */
     uint64_t begin, end;
@@ -34,7 +31,7 @@ struct packer {
     struct thread_slot slots[THREAD_SLOTS];
 };
 
-struct packer *packer_create(unsigned number, const char *name);
+struct packer *packer_create(unsigned number);
 void packer_free(struct packer *stream);
 
 /* Returns the slot of that tid in the packet, or the free one where it would go. */
@@ -86,7 +83,6 @@ static inline char *packer_put_head(struct packer *stream, char *at, uint32_t id
     return mempcpy(at, &tid, sizeof(tid));
 }
 
-/* Puts the packet in the sink, and adds its size to `bytes`. Follow it with packer_empty(). */
-int packer_send(struct packer *stream, const struct schema *schema, struct sink *sink,
-                uint64_t *bytes, struct error *error);
+/* Lends the packet's contents, until packer_empty(). False if memory has run short for them. */
+bool packer_wrap(struct packer *stream, struct parcel *parcel);
 void packer_empty(struct packer *stream);

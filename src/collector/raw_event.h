@@ -1,4 +1,4 @@
-/* An event on its way from a program's buffer to the sessions. */
+/* An event on its way from a program's buffer to the channels. */
 #pragma once
 
 #include "collector/kind.h"
@@ -10,6 +10,7 @@ struct thread {
     uint32_t tid;
     uint32_t digest; /* of the names and the pid, to tell threads with one tid apart */
     char name[NAME_SIZE];
+    uint32_t uid, gid; /* of the process's file */
 };
 
 struct raw_event {

@@ -10,10 +10,10 @@ enum {
     TID_LIMIT = 1 << 22
 };
 
-void thread_set(struct thread *thread, const struct identity *process, uint32_t tid,
-                const char *name)
+void thread_set(struct thread *thread, const struct source *source, uint32_t tid, const char *name)
 {
-    *thread = (struct thread){.process = process, .tid = tid};
+    const struct identity *process = &source->identity;
+    *thread = (struct thread){process, .tid = tid, .uid = source->uid, .gid = source->gid};
     memcpy(thread->name, name, NAME_SIZE - 1);
     uint32_t digest = crc32c(process->pid, thread->name, strlen(thread->name));
     thread->digest = crc32c(digest, process->hostname, strlen(process->hostname));
@@ -34,8 +34,9 @@ static bool add_run(struct source *source, uint32_t block)
         free(run);
         return false;
     }
-    *run = (struct run){source, chunk, block, blocks, chunk->ticket, stored, stored, stored};
-    thread_set(&run->thread, &source->identity, tid, chunk->name);
+    *run =
+        (struct run){source, chunk, block, blocks, chunk->ticket, stored, stored, stored, stored};
+    thread_set(&run->thread, source, tid, chunk->name);
     run->thread.pthread_id = chunk->pthread_id;
     source->known[block / GROUP_BLOCKS] |= pool_mask(block, 1);
     return true;
@@ -91,13 +92,19 @@ void runs_skip(struct source *source)
         source->runs.items[i]->position = source->runs.items[i]->published;
 }
 
+void runs_mark(struct source *source)
+{
+    for (size_t i = 0; i < source->runs.count; i++)
+        source->runs.items[i]->marked = source->runs.items[i]->position;
+}
+
 void runs_release(struct source *source)
 {
     size_t kept = 0;
     uint32_t freed = 0;
     for (size_t i = 0; i < source->runs.count; i++) {
         struct run *run = source->runs.items[i];
-        if (run->closed && run->position == run->published) {
+        if (run->closed && run->marked == run->published) {
             source->known[run->block / GROUP_BLOCKS] &= ~pool_mask(run->block, 1);
             source->closed_blocks -= run->blocks;
             freed += run->blocks;
@@ -105,8 +112,8 @@ void runs_release(struct source *source)
             free(run);
             continue;
         }
-        if (run->stored != run->position)
-            run->chunk->stored = run->stored = run->position;
+        if (run->stored != run->marked)
+            run->chunk->stored = run->stored = run->marked;
         source->runs.items[kept++] = run;
     }
     if (freed)

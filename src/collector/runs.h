@@ -12,7 +12,7 @@ struct run {
     uint32_t block, blocks, ticket;
     uint32_t position;  /* of the next record */
     uint32_t published; /* as of the last scan */
-    uint32_t stored;
+    uint32_t marked, stored;
     bool closed;
     struct thread thread;
 };
@@ -23,7 +23,10 @@ int runs_scan(struct source *source);
 /* Passes over all that the last scan found. */
 void runs_skip(struct source *source);
 
-/* Call once all that was read is written: notes that in the chunks, and frees the finished ones. */
+/* Notes how far each run has been read. */
+void runs_mark(struct source *source);
+
+/* Call once all up to the marks is written: notes that in the chunks, and frees finished ones. */
 void runs_release(struct source *source);
 
 /* Forgets every run, and leaves the chunks as they are. */
@@ -32,5 +35,4 @@ void runs_forget(struct source *source);
 /* Whether the pool is filling up, so that its events cannot wait for others to catch up. */
 bool runs_are_pressing(const struct source *source);
 
-void thread_set(struct thread *thread, const struct identity *process, uint32_t tid,
-                const char *name);
+void thread_set(struct thread *thread, const struct source *source, uint32_t tid, const char *name);

@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/units.h"
 #include "buffer/selection.h"
 
@@ -38,15 +39,6 @@ const char *runtime_remedy(int code)
     default:
         return "set " RUNTIME_VARIABLE " to a folder on a memory file system.";
     }
-}
-
-static DIR *open_listing(int parent, const char *name)
-{
-    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-    if (!listing && fd >= 0)
-        close(fd);
-    return listing;
 }
 
 static void remove_private(int parent, const char *name)
@@ -143,6 +135,17 @@ int runtime_create_private(struct runtime *runtime, const struct notes *notes, s
     return 0;
 }
 
+int runtime_open_shared(struct runtime *runtime, struct error *error)
+{
+    *runtime = (struct runtime){.folder = -1, .notice = -1};
+    if (!folder_path(runtime->path) || (runtime->folder = folder_open(runtime->path)) < 0) {
+        (void)error_from_errno(error, "cannot use the runtime folder %s", runtime->path);
+        return error_append(error, "\n%s", runtime_remedy(error->system_code));
+    }
+    runtime->serves_all = geteuid() == 0 && strcmp(runtime->path, ROOTS_FOLDER) == 0;
+    return 0;
+}
+
 /* Writes the folder of the first buffer that the process maps. Returns 1, or 0 if none, or -1. */
 static int find_mapped_folder(pid_t pid, char *folder, uint32_t *own_pid)
 {
@@ -234,9 +237,10 @@ int runtime_post_notice(struct runtime *runtime, const struct selection *selecti
     struct runtime_notice notice = {BUFFER_MAGIC, BUFFER_VERSION, pool_size};
     selection_copy(&notice.selection, selection);
 
+    unlinkat(runtime->folder, NOTICE_DRAFT, 0);
     int fd = openat(runtime->folder, NOTICE_DRAFT, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     errno = fd < 0 ? errno : ENOSPC; /* which is what a short write means */
-    if (fd < 0 || !collector_lock_take(fd) ||
+    if (fd < 0 || !collector_lock_take(fd) || (runtime->serves_all && fchmod(fd, 0644) < 0) ||
         write(fd, &notice, sizeof(notice)) != sizeof(notice) ||
         renameat(runtime->folder, NOTICE_DRAFT, runtime->folder, NOTICE_NAME) < 0) {
         (void)error_from_errno(error, "cannot write in the runtime folder %s", runtime->path);

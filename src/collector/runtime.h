@@ -1,17 +1,19 @@
-/* The runtime folder as a collector uses it: one of its own for a command, or a process's. */
+/* The runtime folder as a collector uses it: a command's own, a process's, or the user's. */
 #pragma once
 
 #include <sys/types.h>
 
+#include "base/notes.h"
 #include "buffer/folder.h"
 #include "buffer/layout.h"
-#include "collector/notes.h"
 
 struct runtime {
     char path[FOLDER_PATH_MAX];
     int folder;
     int notice; /* open and locked while programs that start are to be traced; else -1 */
     bool is_private;
+    bool serves_all;       /* it is root's usual folder, and other users' programs are wanted */
+    size_t most_processes; /* to hold at once; 0 for as many as there are descriptors */
 
     /* If `only_pid` is not 0, just that process, as it knows itself, is of interest. */
     uint32_t only_pid;
@@ -21,6 +23,9 @@ struct runtime {
 /* Makes a folder within the user's own, or else notes why not and makes it among temporary files.
  */
 int runtime_create_private(struct runtime *runtime, const struct notes *notes, struct error *error);
+
+/* Opens the user's own folder, for a daemon. */
+int runtime_open_shared(struct runtime *runtime, struct error *error);
 
 /* Finds the folder in which a running process has its file. */
 int runtime_of_process(struct runtime *runtime, pid_t pid, struct error *error);

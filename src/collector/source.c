@@ -1,5 +1,6 @@
 #include "collector/source.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,19 @@ static bool header_is_sound(const struct buffer_header *header)
     return header->pool_size == pool_size_for(header->pool_size) &&
            (header->clock == STAMPS_MONOTONIC ||
             (header->clock == STAMPS_CYCLES && EOSIN_HAS_CYCLES_));
+}
+
+int source_open_file(int folder, const char *name)
+{
+    int fd = openat(folder, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    struct stat file, owner;
+    if (fd >= 0 && (fstat(fd, &file) < 0 || fstat(folder, &owner) < 0 || !S_ISREG(file.st_mode) ||
+                    file.st_uid != owner.st_uid)) {
+        close(fd);
+        errno = EPERM;
+        return -1;
+    }
+    return fd;
 }
 
 int source_open(struct source **out, int fd, const char *file_name, struct error *error)
@@ -54,6 +68,8 @@ int source_open(struct source **out, int fd, const char *file_name, struct error
     source->identity = header.identity;
     source->identity.name[NAME_SIZE - 1] = '\0';
     source->identity.hostname[sizeof(source->identity.hostname) - 1] = '\0';
+    source->uid = status.st_uid;
+    source->gid = status.st_gid;
     source->clock = header.clock;
     source->groups = header.pool_size / GROUP_SIZE;
     source->born_selected = header.born_selected && !header.claims;
@@ -156,29 +172,29 @@ void source_publish(struct source *source, const struct selection *selection)
 
 /* A mere name is on if any event of that name is, as in the program's own set_gates(). */
 static uint8_t gate_of_name(const struct source *source, const struct kind *name,
-                            const struct selection *selection)
+                            gate_function *gate_of, const void *context)
 {
     uint8_t gate = 0;
     bool has_events = false;
     for (size_t id = 1; id < source->events.count; id++) {
         const struct kind *kind = source->events.items[id].kind;
         if (kind && !kind->is_only_name && strcmp(kind->stem, name->stem) == 0) {
-            gate |= selection_gate(selection, kind->name, kind->level);
+            gate |= gate_of(context, source, kind);
             has_events = true;
         }
     }
-    return has_events ? gate : selection_gate(selection, name->name, name->level);
+    return has_events ? gate : gate_of(context, source, name);
 }
 
-void source_set_gates(struct source *source, const struct selection *selection)
+void source_set_gates(struct source *source, gate_function *gate_of, const void *context)
 {
     for (size_t id = 0; id < source->events.count; id++) {
         const struct kind *kind = source->events.items[id].kind;
         uint8_t gate;
         if (kind && kind->is_only_name)
-            gate = gate_of_name(source, kind, selection);
+            gate = gate_of_name(source, kind, gate_of, context);
         else
-            gate = selection_gate(selection, kind ? kind->name : NULL, kind ? kind->level : 0);
+            gate = gate_of(context, source, kind);
         /* A store would take the line from the program's cache. */
         if (source->file->gates[id] != gate)
             atomic_store(&source->file->gates[id], gate);

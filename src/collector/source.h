@@ -12,6 +12,8 @@
 #include "collector/mapping.h"
 #include "collector/raw_event.h"
 
+struct place;
+
 struct source_event {
     const struct kind *kind; /* NULL for id 0 */
     uint64_t lost;           /* as far as it has been passed on */
@@ -23,7 +25,9 @@ struct source {
     struct mapping mapping;
     struct buffer_file *file;
 
+    const struct place *place; /* its folder */
     struct identity identity;
+    uint32_t uid, gid; /* of the file */
     enum clock_kind clock;
     uint32_t groups;
     bool born_selected; /* as the file says, and no collector held it before */
@@ -40,6 +44,12 @@ struct source {
     bool dead;
     const char *damage; /* the first that was found, or NULL */
 };
+
+/*
+ * Opens a buffer, and nothing that the folder's owner could not: root may be looking into a user's
+ * folder. Returns -1 and sets errno if it cannot.
+ */
+int source_open_file(int folder, const char *name);
 
 /* Takes over `fd`, even if it fails. */
 int source_open(struct source **out, int fd, const char *file_name, struct error *error);
@@ -65,7 +75,11 @@ bool source_read_descriptions(struct source *source, struct kinds *kinds);
 
 /* Gives the program a selection for the events that it has yet to register. */
 void source_publish(struct source *source, const struct selection *selection);
-void source_set_gates(struct source *source, const struct selection *selection);
+
+/* `gate_of` is given NULL for the events that the program had no room to describe. */
+typedef uint8_t gate_function(const void *context, const struct source *source,
+                              const struct kind *kind);
+void source_set_gates(struct source *source, gate_function *gate_of, const void *context);
 
 /* Returns how many more of that event were lost since the last call. `most` is what is credible. */
 uint64_t source_take_lost(struct source *source, uint32_t id, uint64_t most);

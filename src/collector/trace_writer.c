@@ -1,11 +1,11 @@
 #include "collector/trace_writer.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include <eosin/write.h>
 
 #include "buffer/record.h"
+#include "ctf/bits.h"
 #include "ctf/ctf2_write.h"
 #include "ctf/tsdl_write.h"
 
@@ -17,125 +17,72 @@ enum {
 
 static int send_metadata(struct trace_writer *writer, struct error *error)
 {
+    if (writer->described_events == writer->schema->events.count && !writer->owes_metadata &&
+        !schema_failed(writer->schema))
+        return 0;
     struct text text = {0};
     int result = writer->schema->version < 2 ? tsdl_write(writer->schema, &text, error)
                                              : ctf2_write(writer->schema, &text, error);
-    if (result == 0)
-        result = writer->sink->put_metadata(writer->sink, text.data, text.length, error);
+    if (result == 0 && !text_room(&text, READ_SLACK))
+        result = error_no_memory(error);
     if (result == 0) {
+        struct parcel parcel = {PARCEL_METADATA, .body = text_string(&text),
+                                .body_size = text.length};
+        memcpy(parcel.uuid, writer->schema->uuid, UUID_SIZE);
+        writer->outlet->take(writer->outlet, &parcel);
         writer->described_events = writer->schema->events.count;
-        writer->counts.bytes += text.length - writer->metadata_size;
-        writer->metadata_size = text.length;
+        writer->owes_metadata = false;
     }
     text_free(&text);
     return result;
 }
 
-static int update_metadata(struct trace_writer *writer, struct error *error)
-{
-    if (writer->described_events == writer->schema->events.count && !schema_failed(writer->schema))
-        return 0;
-    return send_metadata(writer, error);
-}
-
-static struct packer *open_stream(struct trace_writer *writer, unsigned number)
-{
-    char name[16];
-    snprintf(name, sizeof(name), "events_%u", number);
-    return writer->streams[number] = packer_create(number, name);
-}
-
 int trace_writer_begin(struct trace_writer *writer, struct error *error)
 {
     /* trace_writer_add_quickly() counts on this room. */
-    writer->losses = packer_create(EVENT_STREAMS, "losses");
-    if (!writer->losses || !open_stream(writer, 0) ||
-        !text_room(&writer->streams[0]->body, PACKET_SIZE + EVENT_HEAD_MAX + PLAIN_FIELDS_MAX))
+    if (!(writer->streams[0] = packer_create(0)) ||
+        !text_room(&writer->streams[0]->body,
+                   writer->packet_size + EVENT_HEAD_MAX + PLAIN_FIELDS_MAX) ||
+        (writer->has_facts_apart && !(writer->streams[STREAM_FACTS] = packer_create(STREAM_FACTS))))
         return error_no_memory(error);
+    writer->owes_metadata = true;
     return send_metadata(writer, error);
-}
-
-static void fail(struct trace_writer *writer, const struct error *error)
-{
-    if (!writer->failed) {
-        writer->failure = *error;
-        note(writer->notes, "%s\nevents are dropped and counted until it can be written again.",
-             error->message);
-    }
-    writer->failed = true;
 }
 
 void trace_writer_lose(struct trace_writer *writer, uint64_t count, uint64_t begin, uint64_t end)
 {
     writer->counts.lost += count;
     writer->counts.gaps += count == 0;
-    if (!writer->loss_end || begin < writer->loss_begin)
-        writer->loss_begin = begin;
-    if (end > writer->loss_end)
-        writer->loss_end = end;
+    loss_add(&writer->owed, (struct loss){begin, end, count, count == 0});
 }
 
 static void send_events(struct trace_writer *writer, struct packer *stream)
 {
     struct error error;
+    struct parcel parcel;
     if (!stream->events)
         return;
-    if (update_metadata(writer, &error) == 0 &&
-        packer_send(stream, writer->schema, writer->sink, &writer->counts.bytes, &error) == 0) {
+    if (packer_wrap(stream, &parcel) && send_metadata(writer, &error) == 0) {
+        outlet_give_loss(writer->outlet, &writer->owed);
+        writer->outlet->take(writer->outlet, &parcel);
         writer->counts.events += stream->events - stream->replays;
         writer->counts.replayed += stream->replays;
+        writer->counts.bytes += parcel_head(&parcel, writer->schema->uuid).packet_bits / 8;
     } else {
-        fail(writer, &error);
-        writer->counts.unwritten += stream->events - stream->replays;
         trace_writer_lose(writer, stream->events - stream->replays, stream->begin, stream->end);
     }
     packer_empty(stream);
 }
 
-static int send_loss_packet(struct trace_writer *writer, uint64_t time, struct error *error)
-{
-    struct packer *stream = writer->losses;
-    stream->begin = stream->end = time > stream->end ? time : stream->end;
-    int result = packer_send(stream, writer->schema, writer->sink, &writer->counts.bytes, error);
-    packer_empty(stream);
-    return result;
-}
-
-/*
- * Readers place a loss between the ends of two packets. So losses have a stream of their own, with
- * an empty packet at each end of each span. A gap in the sequence is a loss of unknown size.
- */
-static void send_losses(struct trace_writer *writer)
-{
-    struct packer *stream = writer->losses;
-    struct error error;
-    if (!writer->loss_end)
-        return;
-    uint64_t end = stream->end;
-    if ((stream->sequence && writer->loss_begin <= end) ||
-        send_loss_packet(writer, writer->loss_begin, &error) == 0) {
-        uint64_t discarded = stream->discarded, sequence = stream->sequence;
-        end = stream->end;
-        stream->discarded = writer->counts.lost;
-        stream->sequence += writer->counts.gaps - writer->gaps_sent;
-        if (send_loss_packet(writer, writer->loss_end, &error) == 0) {
-            writer->gaps_sent = writer->counts.gaps;
-            writer->loss_end = 0;
-            return;
-        }
-        stream->discarded = discarded;
-        stream->sequence = sequence;
-    }
-    stream->end = end;
-    fail(writer, &error);
-}
-
-/* Returns a stream that can take the record, and whose packet lists its thread. */
-static struct packer *choose_stream(struct trace_writer *writer, const struct raw_event *record)
+static struct packer *find_stream(struct trace_writer *writer, const struct raw_event *record)
 {
     const struct thread *thread = record->thread;
     struct packer *stream = writer->streams[0];
-    for (unsigned i = 0; i < EVENT_STREAMS && (writer->streams[i] || open_stream(writer, i)); i++) {
+    if (record->replayed && writer->has_facts_apart)
+        return writer->streams[STREAM_FACTS];
+    for (unsigned i = 0; writer->late_events == LATE_TO_OTHER_STREAMS && i < EVENT_STREAMS; i++) {
+        if (!writer->streams[i] && !(writer->streams[i] = packer_create(i)))
+            break;
         stream = writer->streams[i];
         const struct thread_slot *slot = packer_slot(stream, thread->tid);
         bool foreign = slot->packet == stream->packet &&
@@ -143,8 +90,19 @@ static struct packer *choose_stream(struct trace_writer *writer, const struct ra
         if (record->time >= stream->end && (!foreign || i >= CONTAINER_STREAMS))
             break;
     }
+    return stream;
+}
 
-    if (stream->body.length >= PACKET_SIZE)
+/* Returns a stream that can take the record, and whose packet lists its thread. */
+static struct packer *choose_stream(struct trace_writer *writer, const struct raw_event *record)
+{
+    const struct thread *thread = record->thread;
+    struct packer *stream = find_stream(writer, record);
+    if (writer->late_events == LATE_IN_PLACE && record->time < stream->end) {
+        send_events(writer, stream);
+        stream->end = record->time;
+    }
+    if (stream->body.length >= writer->packet_size)
         send_events(writer, stream);
     if (!packer_has_thread(stream, thread)) {
         if (packer_slot(stream, thread->tid)->packet == stream->packet ||
@@ -189,7 +147,7 @@ static char *put_fields(char *at, const struct raw_event *record,
 
 void trace_writer_add(struct trace_writer *writer, const struct raw_event *record, uint32_t id)
 {
-    bool late = record->time < writer->streams[0]->end;
+    bool late = !record->replayed && record->time < writer->streams[0]->end;
     struct packer *stream = choose_stream(writer, record);
     struct field_offsets offsets;
     char *at = text_room(&stream->body, EVENT_HEAD_MAX + writer->contexts.count * CONTEXT_SIZE_MAX +
@@ -214,37 +172,25 @@ void trace_writer_add(struct trace_writer *writer, const struct raw_event *recor
     stream->body.length = (size_t)(put_fields(at, record, &offsets) - stream->body.data);
 }
 
-static void send_all_events(struct trace_writer *writer)
+void trace_writer_flush(struct trace_writer *writer, uint64_t reached)
 {
-    for (unsigned i = 0; i < EVENT_STREAMS && writer->streams[i]; i++)
-        send_events(writer, writer->streams[i]);
-}
+    for (unsigned i = 0; i < STREAM_COUNT; i++)
+        if (writer->streams[i])
+            send_events(writer, writer->streams[i]);
+    if (writer->late_events == LATE_MOVED && writer->streams[0]->end < reached)
+        writer->streams[0]->end = reached;
 
-void trace_writer_flush(struct trace_writer *writer)
-{
-    send_all_events(writer);
-    send_losses(writer);
-}
-
-void trace_writer_end(struct trace_writer *writer)
-{
-    send_all_events(writer);
-    writer->sink->prepare_end(writer->sink);
-    send_losses(writer);
-
-    /* Events that never fired are described too, so that an analysis can say that they did not. */
+    /* Events that never fire are described too, so that an analysis can say that they did not. */
     struct error error;
-    if (update_metadata(writer, &error) < 0)
-        fail(writer, &error);
+    (void)send_metadata(writer, &error); /* else it is tried again */
+    outlet_give_loss(writer->outlet, &writer->owed);
+    writer->outlet->take(writer->outlet, &(struct parcel){PARCEL_PROGRESS, .end = reached});
 }
 
 void trace_writer_free(struct trace_writer *writer)
 {
-    for (unsigned i = 0; i < EVENT_STREAMS; i++)
+    for (unsigned i = 0; i < STREAM_COUNT; i++)
         packer_free(writer->streams[i]);
-    packer_free(writer->losses);
-    if (writer->sink)
-        writer->sink->close(writer->sink);
     if (writer->schema)
         schema_destroy(writer->schema);
     free(writer->contexts.items);

@@ -16,19 +16,16 @@
 
 #include "buffer/folder.h"
 
-#define SOCKET_NAME "control"
-#define ROOT_FOLDER "/dev/shm/eosin-0"
-
 /* Returns a socket, or -1 with errno set. */
 static int dial(const char *folder, uint64_t timeout_ms)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     size_t room = sizeof(address.sun_path);
     int handle = -1;
-    if ((size_t)snprintf(address.sun_path, room, "%s/" SOCKET_NAME, folder) >= room) {
+    if ((size_t)snprintf(address.sun_path, room, "%s/" CONTROL_NAME, folder) >= room) {
         if ((handle = open(folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0)
             return -1;
-        snprintf(address.sun_path, room, "/proc/self/fd/%d/" SOCKET_NAME, handle);
+        snprintf(address.sun_path, room, "/proc/self/fd/%d/" CONTROL_NAME, handle);
     }
 
     /* Connecting waits while the daemon's backlog is full. */
@@ -72,7 +69,7 @@ static int dial_root(const struct eosin_ctl_options *options)
     const char *chosen = secure_getenv(RUNTIME_VARIABLE);
     if ((chosen && *chosen) || geteuid() == 0 || !is_member(options->group))
         return -1;
-    int fd = dial(ROOT_FOLDER, options->timeout_ms);
+    int fd = dial(ROOTS_FOLDER, options->timeout_ms);
     if (fd >= 0 && peer_of(fd) != 0) {
         close(fd);
         return -1;
@@ -203,7 +200,7 @@ int ctl_locate_daemon(const struct eosin_ctl_options *options, bool *found_none,
         return fd;
     close(fd);
     return error_fail(error,
-                      "%s/" SOCKET_NAME " is served by user %u, who is neither you nor root\n"
+                      "%s/" CONTROL_NAME " is served by user %u, who is neither you nor root\n"
                       "set " RUNTIME_VARIABLE " to a folder of your own.",
                       folder, peer);
 }

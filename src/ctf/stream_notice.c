@@ -99,6 +99,10 @@ void stream_count_losses(struct stream *stream, const struct packet *packet, int
             ->count = step - 1;
 
     uint64_t count = growth(history->discarded, packet->discarded, packet->discarded_mask);
+    /* In Eosin's traces a loss lies between two packets, so a chunk's first only gives the total.
+     */
+    if (!history->has_packet && packet->sequence && packet->plan->trace->has_trailers)
+        count = 0;
     if (count) {
         /* The total in a first packet may be of earlier packets, which this trace does not hold. */
         bool known = history->has_packet || (packet->roles & ROLE_SEQUENCE && !packet->sequence);

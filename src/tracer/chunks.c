@@ -11,7 +11,8 @@
 enum {
     GROW_WITHIN_NS = 100000000,
     SHRINK_AFTER_NS = 2000000000,
-    WAIT_MS = 50,
+    WAIT_US = 50000,
+    NAP_US = 1000,
     SILENT_WAITS = 100, /* a collector that can only be judged by its heartbeat gets 5 s */
 };
 
@@ -99,35 +100,65 @@ static bool try_take(struct grant *grant, uint32_t needed, uint32_t wanted)
     return grant->block != NO_BLOCK;
 }
 
+/* A zeroed one is for a wait that has just begun. */
 struct patience {
     uint32_t heartbeat, silent_waits;
+    uint64_t began;
 };
 
-/* Waits for the collector to free something. False if that is not going to happen. */
-static bool wait_for_room(struct patience *patience, uint32_t releases)
+/* Returns how many microseconds to sleep, at most `most`; 0 if the event has waited long enough. */
+static long time_left(struct patience *patience, long most)
+{
+    uint64_t allowed = process.file->header.selection.wait_us, now = clock_ns(CLOCK_MONOTONIC);
+    if (!patience->began)
+        patience->began = now;
+    uint64_t waited = (now - patience->began) / 1000;
+    if (RELAXED(process.unshared->dead_claim) == 1 + atomic_load(&process.file->header.claims) ||
+        (allowed && waited >= allowed))
+        return 0;
+    return allowed && allowed - waited < (uint64_t)most ? (long)(allowed - waited) : most;
+}
+
+/* Call it after each WAIT_US of waiting in vain. */
+static bool collector_lives(struct patience *patience)
 {
     struct buffer_header *header = &process.file->header;
-    struct unshared *unshared = process.unshared;
-    uint32_t claim = 1 + atomic_load(&header->claims);
-    if (RELAXED(unshared->dead_claim) == claim)
-        return false;
-    if (RELAXED(unshared->no_space_time) && atomic_load(&header->releases) == releases &&
-        pool_blocks_taken(process.file, pool_groups()) <= RELAXED(unshared->held_blocks))
-        return false;
-
-    pool_wait(process.file, releases, WAIT_MS);
-    if (atomic_load(&header->releases) != releases)
-        return true;
-
-    uint32_t heartbeat = RELAXED(header->heartbeat);
+    uint32_t claim = 1 + atomic_load(&header->claims), heartbeat = RELAXED(header->heartbeat);
     patience->silent_waits = heartbeat == patience->heartbeat ? patience->silent_waits + 1 : 0;
     patience->heartbeat = heartbeat;
     enum liveness liveness = file_collector_liveness();
     if (liveness == COLLECTOR_ALIVE ||
         (liveness == COLLECTOR_UNKNOWN && patience->silent_waits < SILENT_WAITS))
         return true;
-    atomic_store(&unshared->dead_claim, claim);
+    atomic_store(&process.unshared->dead_claim, claim);
     return false;
+}
+
+/* Waits for the collector to free something. False if that is not going to happen in time. */
+static bool wait_for_room(struct patience *patience, uint32_t releases)
+{
+    struct buffer_header *header = &process.file->header;
+    struct unshared *unshared = process.unshared;
+    long sleep = time_left(patience, WAIT_US);
+    if (!sleep ||
+        (RELAXED(unshared->no_space_time) && atomic_load(&header->releases) == releases &&
+         pool_blocks_taken(process.file, pool_groups()) <= RELAXED(unshared->held_blocks)))
+        return false;
+    pool_wait(process.file, releases, sleep);
+    return atomic_load(&header->releases) != releases || collector_lives(patience);
+}
+
+/* It looks again and again, so as to take no wake-up from a writer that waits for room. */
+unsigned chunks_await_gate(uint32_t id)
+{
+    struct patience patience = {0};
+    for (unsigned naps = 1;; naps++) {
+        unsigned gate = RELAXED(process.file->gates[id]);
+        long sleep = gate & GATE_HELD ? time_left(&patience, NAP_US) : 0;
+        if (!sleep || (naps % (WAIT_US / NAP_US) == 0 && !collector_lives(&patience)))
+            return gate;
+        process_nap(sleep);
+    }
 }
 
 static bool take_or_wait(struct grant *grant, uint32_t needed, uint32_t wanted, uint32_t id)

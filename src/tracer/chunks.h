@@ -25,3 +25,6 @@ void chunk_let_go(struct writer *writer);
 
 /* Reserves and maps the whole pool. False if the file system has no room for it. */
 bool chunks_warm_all(void);
+
+/* Waits while an event's gate is held and there is reason to. Returns the gate as it is then. */
+unsigned chunks_await_gate(uint32_t id);

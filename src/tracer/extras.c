@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "buffer/counter.h"
+#include "tracer/hash.h"
 
 /* The program may have closed the descriptor and got its number for a file of its own. */
 static uint32_t counter_id(int fd)
@@ -35,7 +36,9 @@ void extras_close(struct writer *writer)
 static void read_counters(uint64_t values[COUNTERS_MAX], struct writer *writer)
 {
     struct buffer_header *header = &process.file->header;
-    uint32_t version = atomic_load(&header->selection_version);
+    /* They go on counting while other parts of the selection change. */
+    uint32_t version =
+        hash_bytes(0, header->selection.counters, sizeof(header->selection.counters));
     if (version != writer->counters_version)
         extras_close(writer);
     writer->counters_version = version;

@@ -127,10 +127,22 @@ static void describe_self(struct identity *identity)
     identity->pid = process.pid;
 }
 
-/* Returns the notice of a live collector, open and read; or -1. */
-static int open_notice(int folder)
+/* Root's daemon traces the programs in every user's usual folder. Returns its notice, or -1. */
+static int open_roots_notice(void)
 {
-    int fd = openat(folder, NOTICE_NAME, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    int fd = process.has_usual_folder ? open(ROOTS_FOLDER "/" NOTICE_NAME,
+                                             O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
+                                      : -1;
+    struct stat status;
+    if (fd >= 0 && (fstat(fd, &status) < 0 || status.st_uid != 0)) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+static int read_notice(int fd)
+{
     if (fd >= 0 &&
         (!collector_lock_is_held(fd) || pread(fd, &notice, sizeof(notice), 0) != sizeof(notice) ||
          notice.magic != BUFFER_MAGIC || notice.version != BUFFER_VERSION)) {
@@ -138,6 +150,40 @@ static int open_notice(int folder)
         return -1;
     }
     return fd;
+}
+
+/* Returns the notice of a live collector, open and read; or -1. */
+static int open_notice(int folder)
+{
+    enum {
+        TRIES = 3 /* a notice loses its lock just after a newer one has taken its name */
+    };
+    for (int is_roots = 0; is_roots < 2; is_roots++) {
+        for (int i = 0; i < TRIES; i++) {
+            int fd = is_roots ? open_roots_notice()
+                              : openat(folder, NOTICE_NAME,
+                                       O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+            if (fd < 0)
+                break;
+            if (read_notice(fd) >= 0)
+                return fd;
+        }
+    }
+    return -1;
+}
+
+/* A child that has become another user goes to that user's folder, unless one was chosen. */
+static bool choose_folder(void)
+{
+    if (process.has_usual_folder)
+        folder_usual_path(process.folder, geteuid());
+    if (process.folder[0])
+        return true;
+    if (!folder_path(process.folder))
+        return false;
+    folder_usual_path(draft, geteuid());
+    process.has_usual_folder = strcmp(process.folder, draft) == 0;
+    return true;
 }
 
 /* Returns a new, locked file under its draft name, or -1. */
@@ -225,8 +271,7 @@ static void go_without_file(int notice_fd, int code)
 
 void file_create(void)
 {
-    int folder =
-        process.folder[0] || folder_path(process.folder) ? folder_open(process.folder) : -1;
+    int folder = choose_folder() ? folder_open(process.folder) : -1;
     int code = folder < 0 ? errno : 0;
     int notice_fd = folder < 0 ? -1 : open_notice(folder);
     if (!process.pool_size) {
@@ -302,7 +347,11 @@ enum liveness file_collector_liveness(void)
     /* The collector has yet to find this process. */
     char path[sizeof(process.path)];
     stpcpy(stpcpy(path, process.folder), "/" NOTICE_NAME);
-    return lock_liveness(path);
+    enum liveness own = lock_liveness(path);
+    if (own == COLLECTOR_ALIVE || !process.has_usual_folder)
+        return own;
+    enum liveness roots = lock_liveness(ROOTS_FOLDER "/" NOTICE_NAME);
+    return roots == COLLECTOR_UNKNOWN ? own : roots;
 }
 
 void file_remove_if_unwanted(void)

@@ -25,11 +25,17 @@ static _Atomic uint32_t first_setup;
 static _Atomic(void *) lock_holder;
 static THREAD_LOCAL bool locked_for_fork;
 
+/* nanosleep() itself is a point of cancellation. */
+void process_nap(long microseconds)
+{
+    long duration[2] = {0, microseconds * 1000};
+    syscall(SYS_nanosleep, duration, NULL);
+}
+
 /* Sleeps rather than spins, so that a real-time thread lets the one that it waits for run. */
 static void pause_briefly(void)
 {
-    long duration[2] = {0, 20000};
-    syscall(SYS_nanosleep, duration, NULL);
+    process_nap(20);
 }
 
 bool process_lock(void)

@@ -58,7 +58,7 @@ struct process {
     struct unshared *unshared;
     uint32_t pool_size, pid;
     enum clock_kind clock;
-    bool has_file;
+    bool has_file, has_usual_folder;
     char folder[FOLDER_PATH_MAX];
     char path[FOLDER_PATH_MAX + FILE_NAME_MAX];
 };
@@ -74,3 +74,6 @@ bool process_ready(void);
  */
 bool process_lock(void);
 void process_unlock(bool taken);
+
+/* Sleeps for less than a second. */
+void process_nap(long microseconds);

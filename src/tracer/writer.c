@@ -155,6 +155,8 @@ static bool reserve(struct eosin_slot *slot, uint32_t id, uint64_t size, const v
 {
     /* Read again, since after a bare clone() the caller saw its parent's gate. */
     unsigned gate = atomic_load_explicit(&process.file->gates[id], memory_order_relaxed);
+    if (id && gate & GATE_HELD)
+        gate = chunks_await_gate(id);
     if (!gate)
         return false;
     if (id == 0) {

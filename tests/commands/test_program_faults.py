@@ -343,5 +343,7 @@ def test_what_dead_processes_leave_is_cleaned_up(rig):
     rig.join(puppet.pid).close()
     puppet.finish()
     rig.recorded_puppet().close()
+    for kept_for_recover in rig.runtime.rglob("*"):
+        os.utime(kept_for_recover, (0, 0))
     wait_until(lambda: subprocess.run([EOSIN, "record", "-o", rig.recorder([])[0], "true"],
                                       capture_output=True) and not list(rig.runtime.iterdir()))

@@ -13,6 +13,7 @@
 #include "collector/collector.h"
 #include "ctf/cursor.h"
 #include "fuzz.h"
+#include "output/framer.h"
 
 enum action {
     WRITE_HEADER,
@@ -31,7 +32,7 @@ enum action {
 enum {
     STEP_HEAD = 4,
     MOST_PASSES = 8,
-    SESSIONS = 2
+    CHANNELS = 2
 };
 
 static const off_t places[] = {
@@ -68,25 +69,31 @@ static int create_buffer(int folder)
     return fd;
 }
 
-static void begin_session(struct collector *collector, size_t index)
+static struct framer *begin_channel(struct collector *collector, size_t index)
 {
     static const char *contexts[] = {"cpu_id", "ip", "vsgid", "procname", "pthread_id", "net_ns"};
     static const char *events[] = {"a:*"};
-    static const struct session_config configs[SESSIONS] = {
+    static const struct channel_config configs[CHANNELS] = {
+        {.has_facts_last = true},
+        {.contexts = {contexts, COUNT_OF(contexts)}},
+    };
+    static const struct event_rule rules[CHANNELS] = {
         {.least_severe = LEVEL_MAX},
-        {.events = {events, COUNT_OF(events)},
-         .contexts = {contexts, COUNT_OF(contexts)},
+        {.patterns = {events, COUNT_OF(events)},
          .filter = "n > 1 || list[1] == $ctx.cpu_id || s == \"a*\" || px < 0.5",
          .least_severe = LEVEL_MAX},
     };
     char path[FOLDER_PATH_MAX + 8];
-    struct session *session;
+    struct channel *channel;
     struct sink *sink;
     struct error error;
     snprintf(path, sizeof(path), "%s/%zu", collector->runtime->path, index);
-    require_success(collector_add_session(collector, &configs[index], &session, &error), &error);
+    require_success(collector_add_channel(collector, &configs[index], &channel, &error), &error);
+    require_success(channel_add_rule(channel, &rules[index], &error), &error);
     require_success(folder_sink_open(&sink, path, &error), &error);
-    require_success(session_begin(session, sink, &error), &error);
+    struct framer *framer = framer_create(sink, NULL);
+    require_success(channel_begin(channel, &framer->outlet, &error), &error);
+    return framer;
 }
 
 static void act(struct collector *collector, int fd, const uint8_t *data, size_t size)
@@ -134,14 +141,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const struct notes notes = {ignore};
     struct runtime runtime = {.notice = -1, .is_private = true};
     struct collector *collector;
+    struct framer *framers[CHANNELS];
     struct error error;
     snprintf(runtime.path, sizeof(runtime.path), "%s", scratch_folder());
     runtime.folder = folder_open(runtime.path);
 
-    require_success(collector_create(&collector, &runtime, 0, &notes, &error), &error);
-    for (size_t i = 0; i < SESSIONS; i++)
-        begin_session(collector, i);
-    require_success(collector_start(collector, &error), &error);
+    require_success(collector_create(&collector, &runtime, &notes, &error), &error);
+    for (size_t i = 0; i < CHANNELS; i++)
+        framers[i] = begin_channel(collector, i);
+    require_success(
+        collector_switch(collector, NULL, 0, collector->channels.items, CHANNELS, &error), &error);
     collector->merge.earliest = 0; /* an input cannot know the time */
 
     int fd = create_buffer(runtime.folder);
@@ -149,9 +158,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require_success(collector_stop(collector, &error), &error);
 
     uint64_t written = 0;
-    for (size_t i = 0; i < SESSIONS; i++) {
-        session_review(collector->sessions.items[i]);
-        written += collector->sessions.items[i]->writer.counts.events;
+    for (size_t i = 0; i < CHANNELS; i++) {
+        channel_review(collector->channels.items[i], &collector->kinds, &notes);
+        written += framer_counts(framers[i]).events;
+        framer_free(framers[i]);
     }
     collector_free(collector);
     close(fd);

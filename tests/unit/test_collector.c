@@ -8,6 +8,7 @@
 #include "buffer/record.h"
 #include "collector/collector.h"
 #include "collector/field_names.h"
+#include "output/framer.h"
 
 TEST(a_field_is_named_after_its_last_identifier)
 {
@@ -64,7 +65,7 @@ TEST(the_clock_map_follows_a_slewed_clock_and_never_goes_back)
 struct tally {
     struct sink sink;
     bool refuses;
-    uint64_t ends[SINK_STREAMS]; /* each stream's latest time */
+    uint64_t ends[STREAM_COUNT]; /* each stream's latest time */
 };
 
 static int keep_no_metadata(struct sink *sink, __attribute__((unused)) const char *text,
@@ -99,7 +100,9 @@ static const struct notes no_notes = {ignore};
 TEST(a_late_event_keeps_its_time_in_another_stream_while_there_is_one)
 {
     struct tally tally = {tally_sink};
-    struct trace_writer writer = {metadata_create(1, NULL, 0), &tally.sink, .notes = &no_notes};
+    struct framer *framer = framer_create(&tally.sink, &no_notes);
+    struct trace_writer writer = {metadata_create(1, 0, NULL, 0), &framer->outlet,
+                                  .packet_size = PACKET_SIZE};
     struct error error;
     assert_int_equal(trace_writer_begin(&writer, &error), 0);
 
@@ -110,7 +113,7 @@ TEST(a_late_event_keeps_its_time_in_another_stream_while_there_is_one)
     uint32_t id = metadata_add_event(writer.schema, &kind, false);
     for (record.time = 1000; record.time > 1000 - EVENT_STREAMS - 2; record.time--) {
         trace_writer_add(&writer, &record, id);
-        trace_writer_flush(&writer);
+        trace_writer_flush(&writer, 0);
     }
     for (int i = 0; i < EVENT_STREAMS; i++)
         assert_int_equal(tally.ends[i], 1000 - i);
@@ -118,12 +121,15 @@ TEST(a_late_event_keeps_its_time_in_another_stream_while_there_is_one)
     assert_int_equal(writer.counts.late, EVENT_STREAMS + 1);
     assert_int_equal(writer.counts.moved, 2);
     trace_writer_free(&writer);
+    framer_free(framer);
 }
 
 static void collect_puppet(struct collector *collector, const char *order)
 {
     struct error error;
-    assert_int_equal(collector_start(collector, &error), 0);
+    assert_int_equal(collector_switch(collector, NULL, 0, collector->channels.items,
+                                      collector->channels.count, &error),
+                     0);
     pid_t child = fork();
     if (child == 0) {
         setenv(RUNTIME_VARIABLE, collector->runtime->path, 1);
@@ -137,7 +143,7 @@ static void collect_puppet(struct collector *collector, const char *order)
     assert_int_equal(collector_stop(collector, &error), 0);
 }
 
-TEST(sessions_share_a_program_and_do_not_hurt_each_other)
+TEST(channels_share_a_program_and_do_not_hurt_each_other)
 {
     char folder[] = "/dev/shm/eosin-test-XXXXXX";
     struct runtime runtime;
@@ -145,29 +151,35 @@ TEST(sessions_share_a_program_and_do_not_hurt_each_other)
     struct error error;
     setenv(RUNTIME_VARIABLE, mkdtemp(folder), 1);
     assert_int_equal(runtime_create_private(&runtime, &no_notes, &error), 0);
-    assert_int_equal(collector_create(&collector, &runtime, 0, &no_notes, &error), 0);
+    assert_int_equal(collector_create(&collector, &runtime, &no_notes, &error), 0);
 
     const char *shop[] = {"shop:*"}, *contexts[] = {"cpu_id"};
-    const struct session_config configs[] = {
-        {.events = {shop, 1}, .least_severe = LEVEL_MAX},
-        {.contexts = {contexts, 1}, .filter = "code < -89", .least_severe = LEVEL_MAX},
+    const struct channel_config configs[] = {
+        {.is_stored = true}, {.contexts = {contexts, 1}}, {.is_stored = true}};
+    const struct event_rule rules[] = {
+        {.patterns = {shop, 1}, .least_severe = LEVEL_MAX},
+        {.filter = "code < -89", .least_severe = LEVEL_MAX},
         {.least_severe = LEVEL_MAX},
     };
-    struct session *sessions[COUNT_OF(configs)];
+    struct framer *framers[COUNT_OF(configs)];
     struct tally tallies[COUNT_OF(configs)] = {{tally_sink}, {tally_sink}, {tally_sink}};
     for (size_t i = 0; i < COUNT_OF(configs); i++) {
-        assert_int_equal(collector_add_session(collector, &configs[i], &sessions[i], &error), 0);
-        assert_int_equal(session_begin(sessions[i], &tallies[i].sink, &error), 0);
+        struct channel *channel;
+        framers[i] = framer_create(&tallies[i].sink, &no_notes);
+        assert_int_equal(collector_add_channel(collector, &configs[i], &channel, &error), 0);
+        assert_int_equal(channel_add_rule(channel, &rules[i], &error), 0);
+        assert_int_equal(channel_begin(channel, &framers[i]->outlet, &error), 0);
     }
     tallies[2].refuses = true;
     collect_puppet(collector, "mixed 100");
+    collector_free(collector);
 
     static const uint64_t events[] = {200, 10, 0}, lost[] = {0, 0, 300};
     for (size_t i = 0; i < COUNT_OF(configs); i++) {
-        assert_int_equal(sessions[i]->writer.counts.events, events[i]);
-        assert_int_equal(sessions[i]->writer.counts.lost, lost[i]);
+        assert_int_equal(framer_counts(framers[i]).events, events[i]);
+        assert_int_equal(framer_counts(framers[i]).unwritten, lost[i]);
+        framer_free(framers[i]);
     }
-    collector_free(collector);
     runtime_close(&runtime);
     assert_int_equal(rmdir(folder), 0);
 }
@@ -178,7 +190,7 @@ int main(void)
         cmocka_unit_test(a_field_is_named_after_its_last_identifier),
         cmocka_unit_test(the_clock_map_follows_a_slewed_clock_and_never_goes_back),
         cmocka_unit_test(a_late_event_keeps_its_time_in_another_stream_while_there_is_one),
-        cmocka_unit_test(sessions_share_a_program_and_do_not_hurt_each_other),
+        cmocka_unit_test(channels_share_a_program_and_do_not_hurt_each_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,7 +15,6 @@
 
 #include "buffer/pool.h"
 #include "buffer/record.h"
-#include "buffer/selection.h"
 #include "collector/merge.h"
 #include "tracer/process.h"
 
@@ -94,27 +93,30 @@ static void read_pass(struct reader *reader)
             reader->next[writer] = seq + 1;
         }
     }
+    runs_mark(source);
     runs_release(source);
     assert_null(source->damage);
+}
+
+static uint8_t same_gate(const void *gate, __attribute__((unused)) const struct source *source,
+                         __attribute__((unused)) const struct kind *kind)
+{
+    return *(const uint8_t *)gate;
 }
 
 /* Returns how many events were lost, having checked that all the others came, in order. */
 static uint64_t run_writers(uint8_t gate)
 {
     static struct reader reader;
-    static struct selection selection;
     struct error error;
     reader = (struct reader){.merge.clocks = &reader.clocks};
-    selection.size = 0;
-    selection_add_rule(&selection, gate, 0, LEVEL_MAX);
-    selection_add_pattern(&selection, "*", false);
 
     assert_int_equal(source_open(&reader.source, open(process.path, O_RDWR), "self", &error), 0);
     reader.source->file = process.file;
     assert_int_equal(source_claim(reader.source, &error), 0);
     source_read_descriptions(reader.source, &reader.kinds);
     source_take_lost(reader.source, 1, UINT64_MAX);
-    source_set_gates(reader.source, &selection);
+    source_set_gates(reader.source, same_gate, &gate);
 
     pthread_t threads[WRITERS];
     writers_done = 0;

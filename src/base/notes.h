@@ -1,4 +1,4 @@
-/* How the collector tells its owner of trouble that does not stop it. */
+/* How a module tells its owner of trouble that does not stop it, from whichever thread meets it. */
 #pragma once
 
 #include "base/error.h"

@@ -1,18 +1,16 @@
-/* Where a session's metadata and packets go. */
+/* Where a trace's metadata and packets go. */
 #pragma once
 
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/uio.h>
 
 #include "base/error.h"
 
 /*
  * A call that fails leaves what was put before it whole, and may be tried again. A stream has a
- * number below SINK_STREAMS, and a name that goes with that number.
+ * number below STREAM_COUNT, and a name that goes with that number.
  */
-enum {
-    SINK_STREAMS = 64
-};
-
 struct sink {
     /* Replaces the metadata. */
     int (*put_metadata)(struct sink *sink, const char *text, size_t size, struct error *error);
@@ -24,8 +22,20 @@ struct sink {
     void (*close)(struct sink *sink);
 };
 
-/* A CTF trace in a folder, which is made if need be and must be empty. */
+/* With a size, a stream goes to numbered files; with a count too, only its newest are kept. */
+struct file_limits {
+    uint64_t size, count;
+};
+
+/*
+ * A CTF trace in a folder, which is made if need be and must be empty. That is first tried when the
+ * sink is used, and again at each use until it works. Returns NULL if memory is short.
+ */
+struct sink *folder_sink_create(const char *path, struct file_limits limits);
+
+/* The same, but it makes the folder at once. */
 int folder_sink_open(struct sink **out, const char *path, struct error *error);
 
-/* Undoes folder_sink_open(), for a recording that never began. */
+/* Removes all that the sink has written, and the folder if it made that. Only closing may follow.
+ */
 void folder_sink_discard(struct sink *base);
