@@ -30,6 +30,7 @@ subdir('src/render')
 subdir('src/export')
 subdir('src/output')
 subdir('src/collector')
+subdir('src/snapshot')
 
 core = declare_dependency(
   include_directories: internal,

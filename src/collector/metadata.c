@@ -60,15 +60,19 @@ static void add_clock(struct schema *schema, int64_t offset)
     fclose(boot);
 }
 
-static void add_identity(struct schema *schema)
+void metadata_draw_uuid(struct schema *schema)
 {
     if (getrandom(schema->uuid, UUID_SIZE, GRND_NONBLOCK) != UUID_SIZE) {
         uint64_t times[2] = {clock_ns(CLOCK_REALTIME), clock_ns(CLOCK_MONOTONIC)};
         memcpy(schema->uuid, times, UUID_SIZE);
     }
     schema->has_uuid = true;
+}
 
+static void add_identity(struct schema *schema)
+{
     struct utsname system;
+    metadata_draw_uuid(schema);
     if (uname(&system) == 0)
         schema_set_env_string(schema, "hostname", system.nodename);
     schema_set_env_string(schema, "domain", "ust");

@@ -12,5 +12,8 @@ void metadata_set_clock_offset(struct schema *schema, int64_t offset);
 struct schema *metadata_create(unsigned version, int64_t clock_offset,
                                const struct context *contexts, size_t context_count);
 
+/* Makes it the schema of another trace. */
+void metadata_draw_uuid(struct schema *schema);
+
 /* Returns the id of the new event class. */
 uint32_t metadata_add_event(struct schema *schema, const struct kind *kind, bool replayed);

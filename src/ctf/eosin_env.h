@@ -3,6 +3,12 @@
 
 #define ENV_FORMAT "eosin_format" /* from 1; packets then have the trailer of trailer.h */
 #define ENV_LOSS_IS_UPPER_BOUND "eosin_loss_is_upper_bound"
+
+/* A snapshot's: the UUID of the channel that it is cut from, and its span in the clock's cycles. */
+#define ENV_SNAPSHOT_OF "eosin_snapshot_of"
+#define ENV_SNAPSHOT_BEGIN "eosin_snapshot_begin"
+#define ENV_SNAPSHOT_END "eosin_snapshot_end"
+
 #define ENV_FLOW_PREFIX "eosin_flow_" /* followed by 0, 1 and so on: a stored flow's definition */
 #define ENV_RULE_PREFIX "eosin_rule_" /* likewise: a stored rule, as NAME: CONDITION */
 

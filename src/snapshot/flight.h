@@ -44,13 +44,19 @@ struct snapshot_result {
     uint64_t events, lost, bytes;
     bool is_short;             /* some of the span had been overwritten, or did not fit max_size */
     const struct error *error; /* NULL if it was written */
+    uint64_t replayed;         /* facts, which `events` leaves out */
+    bool lost_is_exact;        /* else a loss is of unknown size, or reaches out of the span */
 };
 
 /* All that it points to is copied. */
 struct snapshot_request {
     const char *path;  /* if that exists, "-2" and so on is added */
     uint64_t max_size; /* of its files in all, which keep the latest events; 0 for no limit */
-    /* CLOCK_MONOTONIC, both included. An `end` of 0 is the present. A later one is waited for. */
+    /*
+     * CLOCK_MONOTONIC, both included. An `end` of 0 is the present. A later one is waited for,
+     * and the memory may then double for the sake of `begin`; if that is too little, the end is
+     * cut.
+     */
     uint64_t begin, end;
     const struct schema_env *env; /* to add to each trace's metadata */
     size_t env_count;
