@@ -29,6 +29,7 @@ subdir('src/analysis')
 subdir('src/render')
 subdir('src/export')
 subdir('src/output')
+subdir('src/wire')
 subdir('src/collector')
 subdir('src/snapshot')
 

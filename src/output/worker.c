@@ -53,6 +53,16 @@ static void *work(void *context)
     return NULL;
 }
 
+int thread_start(pthread_t *thread, void *(*run)(void *context), void *context)
+{
+    sigset_t all, mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    int code = pthread_create(thread, NULL, run, context);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return code;
+}
+
 int worker_start(struct worker **out, struct mailbox *mailbox, const struct owner *owner,
                  struct error *error)
 {
@@ -63,11 +73,7 @@ int worker_start(struct worker **out, struct mailbox *mailbox, const struct owne
                               .changed = PTHREAD_COND_INITIALIZER};
     worker->jobs.next = worker->jobs.previous = &worker->jobs;
 
-    sigset_t all, mask;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
-    int code = pthread_create(&worker->thread, NULL, work, worker);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    int code = thread_start(&worker->thread, work, worker);
     if (code) {
         free(worker);
         error_fill(error, ERROR_FAILED, code, "cannot start a thread");

@@ -20,3 +20,6 @@ bool worker_withdraw(struct worker *worker, struct job *job);
 
 /* Does the remaining jobs, waits for that, and frees the worker. Some may be left to finish. */
 void worker_end(struct worker *worker);
+
+/* For a thread that is no worker, and takes no signal either. Returns 0 or an errno. */
+int thread_start(pthread_t *thread, void *(*run)(void *context), void *context);

@@ -1,0 +1,32 @@
+/*
+ * One viewer's way through one feed, as a CTF stream. Its packets are framed for that viewer alone,
+ * so that their count of discarded events includes what the viewer was too slow for.
+ * Only the server's thread uses one, without holding the lock.
+ */
+#pragma once
+
+#include "wire/live_server.h"
+
+struct live_stream {
+    struct live_feed *feed;
+    struct live_place place;
+    uint64_t time; /* the latest that the viewer has been given */
+    uint64_t sequence, discarded;
+    size_t metadata_given;
+    unsigned nudges;     /* beacons to give without waiting */
+    bool follows_packet; /* rather than a beacon, or nothing */
+    bool has_ended;
+    struct text packet; /* of the latest index */
+};
+
+/*
+ * Fills in the stream's next index. Returns 1, or 0 if there is no news, or -1 without memory. If
+ * the session has more than `feeds_met`, time stands still until the viewer has asked for them.
+ */
+int live_stream_next(struct live_stream *stream, size_t feeds_met, bool wants_nudges,
+                     struct live_index *index);
+
+/* Each adds its whole reply. */
+void live_stream_add_packet(const struct live_stream *stream, uint64_t offset, uint32_t size,
+                            struct text *reply);
+void live_stream_add_metadata(struct live_stream *stream, struct text *reply);
