@@ -55,7 +55,7 @@ struct eosin_ctl *eosin_ctl_new(const struct eosin_ctl_options *options)
     return NULL;
 }
 
-static void disconnect(struct eosin_ctl *ctl)
+void ctl_disconnect(struct eosin_ctl *ctl)
 {
     if (ctl->socket >= 0)
         close(ctl->socket);
@@ -67,8 +67,9 @@ void eosin_ctl_free(struct eosin_ctl *ctl)
 {
     if (!ctl)
         return;
-    disconnect(ctl);
+    ctl_disconnect(ctl);
     ctl_reset(ctl);
+    json_object_put(ctl->previous);
     json_object_put(ctl->pushed);
     free((char *)ctl->options.group);
     free((char *)ctl->options.program);
@@ -77,7 +78,8 @@ void eosin_ctl_free(struct eosin_ctl *ctl)
 
 void ctl_reset(struct eosin_ctl *ctl)
 {
-    json_object_put(ctl->result);
+    json_object_put(ctl->previous);
+    ctl->previous = ctl->result;
     json_object_put(ctl->notes);
     ctl->result = ctl->notes = NULL;
     ctl->error = (struct error){0};
@@ -101,15 +103,30 @@ int eosin_ctl_connect(struct eosin_ctl *ctl)
     return connect_once(ctl);
 }
 
-struct json_object *ctl_begin(struct eosin_ctl *ctl, const char *op, const char *session)
+struct json_object *ctl_request(const char *op, const char *session)
 {
     struct json_object *request = json_object_new_object();
     ctl_put_signed(request, "version", PROTOCOL_VERSION);
     ctl_put_string(request, "op", op);
     ctl_put_string(request, "session", session);
-    /* Only now, since `session` may belong to the latest result. */
-    ctl_reset(ctl);
     return request;
+}
+
+struct json_object *ctl_begin(struct eosin_ctl *ctl, const char *op, const char *session)
+{
+    ctl_reset(ctl);
+    return ctl_request(op, session);
+}
+
+int ctl_abandon(struct json_object *request)
+{
+    json_object_put(request);
+    return -1;
+}
+
+int ctl_simple_call(struct eosin_ctl *ctl, const char *op, const char *session)
+{
+    return ctl_send(ctl, ctl_begin(ctl, op, session));
 }
 
 void ctl_add_note(struct eosin_ctl *ctl, const char *format, ...)
@@ -232,7 +249,6 @@ static int read_answer(struct eosin_ctl *ctl, struct json_object **answer, int64
 static int take_answer(struct eosin_ctl *ctl, struct json_object *answer)
 {
     struct json_object *notes = ctl_get(answer, "notes"), *failure = ctl_get(answer, "error");
-    json_object_put(ctl->result);
     ctl->result = json_object_get(ctl_get(answer, "result"));
     for (size_t i = 0; i < ctl_count(notes); i++)
         if (ctl_string(ctl_item(notes, i)))
@@ -260,7 +276,7 @@ static int exchange(struct eosin_ctl *ctl, const char *request)
     if (write_all(ctl, request, size, deadline) < 0 || write_all(ctl, "\n", 1, deadline) < 0 ||
         read_answer(ctl, &answer, deadline) < 0) {
         /* A late answer would be taken for the next request's. */
-        disconnect(ctl);
+        ctl_disconnect(ctl);
         return -1;
     }
     int result = take_answer(ctl, answer);
@@ -270,6 +286,8 @@ static int exchange(struct eosin_ctl *ctl, const char *request)
 
 int ctl_send(struct eosin_ctl *ctl, struct json_object *request)
 {
+    json_object_put(ctl->result);
+    ctl->result = NULL;
     const char *text = ctl_tree_is_whole(request) ? ctl_tree_text(request) : NULL;
     int result = text ? exchange(ctl, text) : error_no_memory(&ctl->error);
     json_object_put(request);
@@ -287,6 +305,6 @@ int ctl_receive(struct eosin_ctl *ctl, struct json_object **line, int timeout_ms
         return error_fail(&ctl->error, "there is no connection to the daemon");
     int got = read_line(ctl, line, timeout_ms < 0 ? NEVER : now_ms() + timeout_ms);
     if (got < 0)
-        disconnect(ctl);
+        ctl_disconnect(ctl);
     return got;
 }

@@ -26,7 +26,12 @@ struct eosin_ctl {
     struct error error; /* of kind 0 after a success */
     bool found_no_daemon;
     struct json_object *result, *notes;
+    struct json_object
+        *previous; /* the result before, whose strings may be this call's arguments */
 };
+
+/* The next request connects again. */
+void ctl_disconnect(struct eosin_ctl *ctl);
 
 /* Forgets the latest call. */
 void ctl_reset(struct eosin_ctl *ctl);
@@ -34,11 +39,20 @@ void ctl_reset(struct eosin_ctl *ctl);
 /* The same, and returns a new request; NULL is fine to fill and send. `session` may be NULL. */
 struct json_object *ctl_begin(struct eosin_ctl *ctl, const char *op, const char *session);
 
+/* A further request of the same call. */
+struct json_object *ctl_request(const char *op, const char *session);
+
+/* Frees a request that cannot be sent, and returns -1. */
+int ctl_abandon(struct json_object *request);
+
 /*
  * Connects if need be, sends and frees the request, and waits for the answer. `ctl->result` is then
  * set, perhaps after an error too, and the answer's notes are added to `ctl->notes`.
  */
 int ctl_send(struct eosin_ctl *ctl, struct json_object *request);
+
+/* Sends a request that has no other members, as a call of its own. */
+int ctl_simple_call(struct eosin_ctl *ctl, const char *op, const char *session);
 
 void ctl_add_note(struct eosin_ctl *ctl, const char *format, ...) PRINTF_LIKE(2);
 

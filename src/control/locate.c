@@ -1,7 +1,6 @@
 #include "control/locate.h"
 
 #include <fcntl.h>
-#include <grp.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -15,6 +14,7 @@
 #include <unistd.h>
 
 #include "buffer/folder.h"
+#include "control/names.h"
 
 /* Returns a socket, or -1 with errno set. */
 static int dial(const char *folder, uint64_t timeout_ms)
@@ -53,14 +53,8 @@ static uid_t peer_of(int fd)
 
 static bool is_member(const char *name)
 {
-    struct group group, *found = NULL;
-    int result = ERANGE;
-    for (size_t size = 4096; result == ERANGE && size <= 1 << 24; size *= 4) {
-        char *room = malloc(size);
-        result = room ? getgrnam_r(name, &group, room, size, &found) : ENOMEM;
-        free(room);
-    }
-    return found && (group.gr_gid == getegid() || group_member(group.gr_gid));
+    uint32_t group;
+    return ctl_find_id(EOSIN_CTL_VGID, name, &group) && (group == getegid() || group_member(group));
 }
 
 /* A chosen runtime folder is the only place to look, whoever owns it. */

@@ -1,13 +1,29 @@
 control_sources = files(
+  'channels.c',
   'connection.c',
+  'load.c',
   'locate.c',
+  'names.c',
   'outcome.c',
+  'outputs.c',
+  'paths.c',
+  'save.c',
+  'saved_json.c',
+  'sessions.c',
   'tree.c',
 )
 
 control_arguments = ['-DEOSIN_VERSION="@0@"'.format(meson.project_version()),
   '-DEOSIN_PROGRAM="@0@"'.format(get_option('prefix') / get_option('bindir') / 'eosin')]
 control_dependencies = [json_c]
+
+expat = dependency('expat', required: get_option('lttng_xml'))
+if expat.found()
+  control_sources += files('saved_lttng.c', 'xml.c')
+  control_dependencies += expat
+else
+  control_sources += files('saved_lttng_missing.c')
+endif
 
 control_objects = static_library('control', control_sources,
   c_args: control_arguments,
@@ -20,8 +36,11 @@ control_objects = static_library('control', control_sources,
 control = declare_dependency(link_with: control_objects, dependencies: [control_dependencies, core])
 
 control_support = static_library('control_support',
+  '../base/arena.c',
   '../base/array.c',
   '../base/error.c',
+  '../base/files.c',
+  '../base/nearest.c',
   '../base/text.c',
   '../buffer/folder.c',
   gnu_symbol_visibility: 'hidden',

@@ -1,5 +1,7 @@
 #include "control/tree.h"
 
+#include <string.h>
+
 static char lacks_member;
 
 struct json_object *ctl_put(struct json_object *tree, const char *key, struct json_object *value)
@@ -119,4 +121,14 @@ const char *ctl_tree_text(struct json_object *tree)
 {
     return json_object_to_json_string_ext(tree,
                                           JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+struct json_object *ctl_find_named(struct json_object *list, const char *name)
+{
+    for (size_t i = 0; i < ctl_count(list); i++) {
+        const char *other = ctl_get_string(ctl_item(list, i), "name");
+        if (other && strcmp(other, name) == 0)
+            return ctl_item(list, i);
+    }
+    return NULL;
 }

@@ -33,6 +33,8 @@ double ctl_get_real(struct json_object *tree, const char *key);
 size_t ctl_count(struct json_object *list);
 struct json_object *ctl_item(struct json_object *list, size_t index);
 const char *ctl_string(struct json_object *value);
+/* The first object in the list whose "name" is that. */
+struct json_object *ctl_find_named(struct json_object *list, const char *name);
 
 /* On one line. It is valid until the tree changes; NULL when memory is short. */
 const char *ctl_tree_text(struct json_object *tree);
