@@ -59,11 +59,37 @@ static int find_option(const struct command *command, const char *word, struct g
     /* "-exclude" is a slip for "--exclude", not "-e xclude". */
     if (found->spec && nearest.distance > 0)
         return 0;
-    error_fill(error, ERROR_USAGE, 0, "%s has no option %s%s\n", command->name,
-               is_long ? "--" : "-", name);
+    error_fill(error, ERROR_USAGE, 0, "%s has no option %s%s\n",
+               command->name ? command->name : "eosin itself", is_long ? "--" : "-", name);
     if (nearest.best && length > 1)
         error_add_after(error, "did you mean --%s? ", nearest.best);
+    if (!command->name)
+        return error_append(error, "A command's own options follow its name.");
     return error_append(error, "\"eosin %s --help\" lists its options.", command->name);
+}
+
+static const struct option_spec *find_letter(const struct command *command, char letter)
+{
+    for (size_t i = 0; i < COMMAND_OPTION_TABLES && command->options[i]; i++)
+        for (const struct option_spec *spec = command->options[i]; spec->name; spec++)
+            if (spec->letter == letter)
+                return spec;
+    return NULL;
+}
+
+/* Takes the flags at the front of "-uac", and leaves the last option in `option`. */
+static int take_flags(struct arguments *arguments, const struct command *command,
+                      struct given_option *option, struct error *error)
+{
+    const struct option_spec *next;
+    while (!option->spec->value && option->value && (next = find_letter(command, *option->value))) {
+        if (!array_push(&arguments->options, (struct given_option){option->spec, ""}))
+            return error_no_memory(error);
+        *option = (struct given_option){next, option->value[1] ? option->value + 1 : NULL};
+    }
+    if (option->value && *option->value == '=')
+        option->value++;
+    return 0;
 }
 
 /* Takes the option at `**words`, and moves on to its value if that is the next word. */
@@ -71,16 +97,18 @@ static int take_option(struct arguments *arguments, const struct command *comman
                        struct error *error)
 {
     struct given_option option = {0};
-    if (find_option(command, **words, &option, error) < 0)
+    if (find_option(command, **words, &option, error) < 0 ||
+        ((**words)[1] != '-' && take_flags(arguments, command, &option, error) < 0))
         return -1;
 
     const struct option_spec *spec = option.spec;
+    const char *next = (*words)[1];
     if (option.value && !spec->value)
         return error_usage(error, "--%s takes no value", spec->name);
-    if (!option.value && (!spec->value || spec->value[0] == '['))
-        option.value = "";
+    bool takes_next = spec->value && (spec->value[0] != '[' ||
+                                      (spec->takes_word && next && spec->takes_word(next)));
     if (!option.value)
-        option.value = *++*words;
+        option.value = takes_next ? *++*words : "";
     if (!option.value)
         return error_usage(error, "--%s needs a value: --%s %s", spec->name, spec->name,
                            spec->value);
@@ -103,6 +131,10 @@ int arguments_parse(struct arguments *arguments, const struct command *command, 
             options_ended = true;
         } else if (asks_for_help(command, word)) {
             arguments->wants_help = true;
+        } else if (strcmp(word, "--list-options") == 0) {
+            arguments->wants_options = true;
+        } else if (command->actions && strcmp(word, "--list-commands") == 0) {
+            arguments->wants_actions = true;
         } else if (take_option(arguments, command, &words, error) < 0) {
             return -1;
         }

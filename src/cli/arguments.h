@@ -16,7 +16,7 @@ struct arguments {
     ARRAY(struct given_option) options;
     char **operands; /* ends with NULL */
     size_t operand_count;
-    bool wants_help;
+    bool wants_help, wants_options, wants_actions;
 };
 
 /* `words` are those after the command's name, and end with NULL. */

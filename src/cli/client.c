@@ -36,15 +36,24 @@ int client_run(const struct arguments *arguments, int (*work)(struct client *cli
     };
 
     int result = client.ctl ? work(&client) : error_no_memory(&client.error);
-    struct error error = client.error;
-    if (client_flush(&client) < 0 && result >= 0) {
-        error = client.error;
-        result = -1;
-    }
+    client_carry_on(&client, result);
+    client_carry_on(&client, client_flush(&client));
     eosin_ctl_free(client.ctl);
     text_free(&client.out);
     arena_free(&client.arena);
-    return result < 0 ? say_error(&error) : 0;
+    return client.status;
+}
+
+void client_carry_on(struct client *client, int result)
+{
+    if (result >= 0)
+        return;
+    struct error error = client->error;
+    client_flush(client);
+    if (!general_options.quiet)
+        say_error(&error);
+    if (!client->status)
+        client->status = (int)error.kind;
 }
 
 int client_flush(struct client *client)
@@ -57,8 +66,8 @@ int client_flush(struct client *client)
 int client_check(struct client *client, int called)
 {
     const char *note;
-    if (eosin_ctl_note(client->ctl, 0) && client_flush(client) < 0)
-        return -1;
+    if (eosin_ctl_note(client->ctl, 0))
+        client_carry_on(client, client_flush(client));
     for (size_t i = 0; !general_options.quiet && (note = eosin_ctl_note(client->ctl, i)); i++)
         say("%s", note);
     if (general_options.verbose && client->ctl->result)

@@ -15,6 +15,7 @@ struct client {
     struct text out;       /* printed unless --json or --quiet was given */
     struct arena arena;    /* lasts as long as the work */
     bool json;
+    int status; /* of the first failure that was passed over */
 };
 
 /* The table that holds --json. */
@@ -31,6 +32,9 @@ int client_check(struct client *client, int called);
 
 /* The same, and with --json it prints the result as a line. */
 int client_report(struct client *client, int called);
+
+/* In a list of things to do: says the error if `result` is one, and keeps its exit status. */
+void client_carry_on(struct client *client, int result);
 
 /* Prints `out` now. */
 int client_flush(struct client *client);

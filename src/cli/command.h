@@ -12,6 +12,8 @@ struct option_spec {
      */
     const char *value;
     const char *help;
+    /* For an optional value: whether the next word is it. NULL if it never is. */
+    bool (*takes_word)(const char *word);
 };
 
 enum {
@@ -27,6 +29,7 @@ struct command {
     const struct option_spec *options[COMMAND_OPTION_TABLES];
     /* Options that any unambiguous beginning may stand for. It ends with NULL, or is NULL. */
     const char *const *shortened;
+    const char *const *actions;                    /* what its first operand may be; the same */
     bool runs_program;                             /* the first operand ends the options */
     int (*run)(const struct arguments *arguments); /* returns the exit status */
 };
@@ -39,4 +42,7 @@ struct listed_command {
 };
 
 void help_for_command(const struct command *command);
+/* Bare lists, one word a line, for a shell's completion. */
+void help_list_options(const struct command *command);
+void help_list_actions(const struct command *command);
 void help_for_all(const struct listed_command *rows);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/general_options.h"
 
 enum {
     HELP_COLUMN = 28,
@@ -55,9 +56,27 @@ void help_for_command(const struct command *command)
     print_lines("  ", "  ", command->examples);
 }
 
+void help_list_options(const struct command *command)
+{
+    for (size_t i = 0; i < COMMAND_OPTION_TABLES && command->options[i]; i++) {
+        for (const struct option_spec *option = command->options[i]; option->name; option++) {
+            printf("--%s\n", option->name);
+            if (option->letter)
+                printf("-%c\n", option->letter);
+        }
+    }
+    printf("--help\n-h\n--list-options\n%s", command->actions ? "--list-commands\n" : "");
+}
+
+void help_list_actions(const struct command *command)
+{
+    for (const char *const *action = command->actions; *action; action++)
+        puts(*action);
+}
+
 void help_for_all(const struct listed_command *rows)
 {
-    puts("Usage: eosin COMMAND [OPTIONS]\n\n"
+    puts("Usage: eosin [GENERAL OPTIONS] COMMAND [OPTIONS]\n\n"
          "Records a program's events, and shows where each message spent its time.");
     for (; rows->name || rows->heading; rows++) {
         if (rows->heading && rows[1].name)
@@ -66,6 +85,9 @@ void help_for_all(const struct listed_command *rows)
             printf("  %-18s%s\n", rows->name,
                    rows->command ? rows->command->summary : "(not in this build: needs json-c)");
     }
+    puts("\nGeneral options, for the session commands:");
+    for (const struct option_spec *option = general_option_specs; option->name; option++)
+        print_option(option);
     puts("\nExample:\n"
          "  eosin record -o trace -- ./server\n"
          "  eosin flows trace --flow 'app:request -> app:reply(id)'\n\n"

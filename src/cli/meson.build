@@ -3,7 +3,18 @@ session_commands = []
 if json_c.found()
   session_commands = declare_dependency(compile_args: '-DEOSIN_SESSIONS', dependencies: control,
     sources: files(
+      'channels.c',
       'client.c',
+      'create.c',
+      'events.c',
+      'list.c',
+      'lttng_options.c',
+      'rotation.c',
+      'saving.c',
+      'session_control.c',
+      'session_text.c',
+      'snapshot.c',
+      'track.c',
     ))
 endif
 
@@ -15,6 +26,7 @@ eosin = executable('eosin',
   'export_target.c',
   'flow_options.c',
   'flows.c',
+  'general_options.c',
   'help.c',
   'html_report.c',
   'info.c',

@@ -80,6 +80,12 @@ int context_find(struct context *context, const char *name, struct selection *co
     return -1;
 }
 
+const char *context_name_at(size_t index)
+{
+    return index < COUNT_OF(contexts) ? contexts[index].name
+                                      : perf_counter_name_at(index - COUNT_OF(contexts));
+}
+
 static struct value string(const char *text)
 {
     return (struct value){VALUE_STRING, .string = {text, strlen(text)}};

@@ -30,6 +30,9 @@ struct context {
 int context_find(struct context *context, const char *name, struct selection *counters,
                  struct error *error);
 
+/* The names that context_find() knows, perf counters among them; NULL after the last. */
+const char *context_name_at(size_t index);
+
 /* Extras read 0 in a record that was written before they were asked for, or is a replay. */
 struct value context_value(const struct context *context, const struct raw_event *record);
 

@@ -77,6 +77,11 @@ static const struct {
     SOFTWARE("emulation-faults", EMULATION_FAULTS),
 };
 
+const char *perf_counter_name_at(size_t index)
+{
+    return index < COUNT_OF(counters) ? counters[index].name : NULL;
+}
+
 static int look_up(struct counter *counter, const char *name, struct error *error)
 {
     int label = 0;

@@ -6,3 +6,6 @@
 
 /* Tries the counter too, so that one that cannot work here is refused with the cause. */
 int perf_counter_find(struct counter *counter, const char *name, struct error *error);
+
+/* NULL after the last. */
+const char *perf_counter_name_at(size_t index);
