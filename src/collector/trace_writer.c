@@ -62,6 +62,8 @@ static void send_events(struct trace_writer *writer, struct packer *stream)
     struct parcel parcel;
     if (!stream->events)
         return;
+    if (!writer->first_time && stream->events > stream->replays)
+        writer->first_time = stream->begin;
     if (packer_wrap(stream, &parcel) && send_metadata(writer, &error) == 0) {
         outlet_give_loss(writer->outlet, &writer->owed);
         writer->outlet->take(writer->outlet, &parcel);

@@ -41,6 +41,7 @@ struct trace_writer {
     bool owes_metadata;      /* for another reason; set it after changing the schema */
     struct packer *streams[STREAM_COUNT];
     struct loss owed;
+    uint64_t first_time; /* of the first packet of events that it gave */
 };
 
 /* Gives the metadata, so that the trace opens from the start. */
@@ -70,6 +71,13 @@ static inline void trace_writer_add_quickly(struct trace_writer *writer,
     /* A copy of constant size is quicker. The excess is in the same page, and gets overwritten. */
     memcpy(at, record->fields, PLAIN_FIELDS_MAX);
     body->length = (size_t)(at + record->size - body->data);
+}
+
+/* When its first event was; 0 if it has had none. */
+static inline uint64_t trace_writer_first_time(const struct trace_writer *writer)
+{
+    const struct packer *stream = writer->streams[0];
+    return writer->first_time || !stream || !stream->events ? writer->first_time : stream->begin;
 }
 
 /* Notes events that were lost between two times. A count of 0 stands for an unknown number. */

@@ -93,6 +93,14 @@ static int move_to(struct rule_engine *engine, int64_t time, struct error *error
     return engine->scene.now > engine->scene.due ? catch_up(engine, false, error) : 0;
 }
 
+void rule_engine_begin(struct rule_engine *engine, int64_t time)
+{
+    if (!engine->has_begun) {
+        engine->has_begun = true;
+        engine->scene.first = time;
+    }
+}
+
 int rule_engine_offer(struct rule_engine *engine, const struct item *item, struct error *error)
 {
     const struct event *event = item->event;
@@ -102,10 +110,7 @@ int rule_engine_offer(struct rule_engine *engine, const struct item *item, struc
         return 0;
     if (move_to(engine, event->time, error) < 0)
         return -1;
-    if (!engine->has_begun) {
-        engine->has_begun = true;
-        engine->scene.first = engine->scene.now;
-    }
+    rule_engine_begin(engine, engine->scene.now);
 
     for (size_t i = 0; i < engine->flow_count; i++)
         if (flow_matcher_offer(engine->flows[i].matcher, event, error) < 0)

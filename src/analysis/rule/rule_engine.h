@@ -60,6 +60,9 @@ void rule_engine_free(struct rule_engine *engine);
 /* Items come in a cursor's order. An event from the past is judged as of the present. */
 int rule_engine_offer(struct rule_engine *engine, const struct item *item, struct error *error);
 
+/* For a source that left out earlier events: windows count from `time`. Only before any event. */
+void rule_engine_begin(struct rule_engine *engine, int64_t time);
+
 /* Says that the source has lasted until `time`, and that no earlier event or loss will come. */
 int rule_engine_advance(struct rule_engine *engine, int64_t time, struct error *error);
 
