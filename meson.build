@@ -32,6 +32,7 @@ subdir('src/output')
 subdir('src/wire')
 subdir('src/collector')
 subdir('src/snapshot')
+subdir('src/trigger')
 
 core = declare_dependency(
   include_directories: internal,

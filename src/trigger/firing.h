@@ -44,5 +44,5 @@ struct firing {
 struct firing *firing_create(void);
 void firing_free(struct firing *firing);
 
-/* Adds one JSON object, with no newline. */
-void firing_json(struct text *out, const struct firing *firing);
+/* Adds one JSON object, with no newline. Only for a firing that a trigger has taken. */
+void firing_json(struct text *out, const struct firing *firing, bool has_details);
