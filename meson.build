@@ -31,6 +31,7 @@ subdir('src/export')
 subdir('src/output')
 subdir('src/wire')
 subdir('src/collector')
+subdir('src/session')
 subdir('src/snapshot')
 subdir('src/trigger')
 
@@ -42,6 +43,7 @@ core = declare_dependency(
 
 if json_c.found()
   subdir('src/control')
+  subdir('src/daemon')
 endif
 
 if get_option('fuzzers')

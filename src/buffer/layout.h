@@ -136,7 +136,7 @@ struct loss_count {
     _Atomic uint32_t low, high;
 };
 
-struct group {
+struct block_group {
     _Atomic uint32_t taken;     /* a bit for each block in use */
     _Atomic uint32_t announced; /* a bit for the first block of each chunk that may be read */
 };
@@ -147,7 +147,7 @@ struct buffer_file {
     char padding[16384 - sizeof(struct buffer_header)];
     _Atomic uint8_t gates[EVENTS_MAX];
     struct loss_count losses[EVENTS_MAX];
-    struct group groups[GROUPS_MAX];
+    struct block_group groups[GROUPS_MAX];
     char descriptions[DESCRIPTIONS_SIZE];
     char facts[FACTS_SIZE];
 };

@@ -96,7 +96,7 @@ void pool_announce(struct buffer_file *file, uint32_t block)
 
 void pool_free_blocks(struct buffer_file *file, uint32_t block, uint32_t blocks)
 {
-    struct group *group = &file->groups[block / GROUP_BLOCKS];
+    struct block_group *group = &file->groups[block / GROUP_BLOCKS];
     if (blocks)
         atomic_fetch_and_explicit(&group->announced, ~pool_mask(block, 1), memory_order_relaxed);
     /* Ends our use of the blocks. Pairs with the exchange in take_in_group(). */

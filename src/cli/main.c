@@ -8,6 +8,7 @@
 #include "cli/output.h"
 
 extern const struct command check_command;
+extern const struct command daemon_command;
 extern const struct command diff_command;
 extern const struct command export_command;
 extern const struct command flows_command;
@@ -73,6 +74,7 @@ static const struct listed_command commands[] = {
     {.heading = "Triggers and live views"},
 
     {.heading = "The machine"},
+    {"daemon", WITH_JSON_C(daemon_command)},
 
     {0},
 };

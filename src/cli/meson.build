@@ -1,10 +1,11 @@
 # What needs json-c. main.c lists these commands under EOSIN_SESSIONS.
 session_commands = []
 if json_c.found()
-  session_commands = declare_dependency(compile_args: '-DEOSIN_SESSIONS', dependencies: control,
+  session_commands = declare_dependency(compile_args: '-DEOSIN_SESSIONS', dependencies: daemon,
     sources: files(
       'channels.c',
       'client.c',
+      'daemon.c',
       'create.c',
       'events.c',
       'list.c',

@@ -91,10 +91,12 @@ void channel_free(struct channel *channel)
     free(channel);
 }
 
-static void copy_list(struct arena *arena, string_list *to, const string_list *from)
+string_list string_list_copy(struct arena *arena, const string_list *list)
 {
-    for (size_t i = 0; i < from->count; i++)
-        (void)arena_push(arena, to, arena_string(arena, from->items[i]));
+    string_list copy = {0};
+    for (size_t i = 0; i < list->count; i++)
+        (void)arena_push(arena, &copy, arena_string(arena, list->items[i]));
+    return copy;
 }
 
 int channel_add_rule(struct channel *channel, const struct event_rule *rule, struct error *error)
@@ -106,8 +108,8 @@ int channel_add_rule(struct channel *channel, const struct event_rule *rule, str
     added->given.most_severe = rule->most_severe;
     added->given.least_severe = rule->least_severe;
     added->given.filter = rule->filter ? arena_string(arena, rule->filter) : NULL;
-    copy_list(arena, &added->given.patterns, &rule->patterns);
-    copy_list(arena, &added->given.exclusions, &rule->exclusions);
+    added->given.patterns = string_list_copy(arena, &rule->patterns);
+    added->given.exclusions = string_list_copy(arena, &rule->exclusions);
     if (arena->failed || !arena_push(arena, &channel->rules, added))
         return error_no_memory(error);
     if (rule->filter &&

@@ -14,6 +14,9 @@
 
 typedef ARRAY(const char *) string_list;
 
+/* The arena says if memory was short. */
+string_list string_list_copy(struct arena *arena, const string_list *list);
+
 /* An event is recorded, once, if any of a channel's rules takes it. */
 struct event_rule {
     string_list patterns; /* none means all */

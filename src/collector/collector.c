@@ -79,6 +79,18 @@ void collector_remove_channel(struct collector *collector, struct channel *chann
     if (!has_counters)
         collector->selection.counter_count = 0;
     channel_free(channel);
+    /* A daemon outlives many versions of its programs. */
+    if (!kept) {
+        kinds_free(&collector->kinds);
+        collector->kinds = (struct kinds){0};
+    }
+}
+
+bool collector_watch(struct collector *collector)
+{
+    struct watch *watch = &collector->watch;
+    return (watch->places.count || watch_open(watch, collector->runtime->folder)) &&
+           (!collector->runtime->serves_all || watch_other_users(watch));
 }
 
 static void begin_holding(struct collector *collector)
@@ -92,8 +104,7 @@ static void begin_holding(struct collector *collector)
     collector->untraced = 0;
     collector->met_too_large = collector->met_no_space = false;
 
-    if (!collector->watch.places.count)
-        collector->lacks_memory |= !watch_open(&collector->watch, collector->runtime->folder);
+    collector->lacks_memory |= !collector_watch(collector);
     watch_forget(&collector->watch);
     collector->is_holding = true;
 }

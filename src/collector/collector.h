@@ -73,6 +73,9 @@ int collector_update(struct collector *collector, struct error *error);
 /* Gives a channel that is on the facts of its processes, and flushes it. */
 void collector_replay(struct collector *collector, struct channel *channel);
 
+/* Brings `watch.places` up to date. False if memory is short. */
+bool collector_watch(struct collector *collector);
+
 /* Returns the nanoseconds until the next pass is due, or -1 if memory ran short. */
 int64_t collector_pass(struct collector *collector, struct error *error);
 

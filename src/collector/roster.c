@@ -133,8 +133,7 @@ void roster_make_rounds(struct collector *collector)
     if (runtime_take_failure(collector->runtime, &failure))
         refuse_for_failure(collector, &failure);
     collector->lacks_memory |= !refusals_review(&collector->refusals, &collector->watch);
-    if (collector->runtime->serves_all)
-        collector->lacks_memory |= !watch_other_users(&collector->watch);
+    collector->lacks_memory |= !collector_watch(collector);
 
     /* A program that registers an event sets all its gates, and knows nothing of congestion. */
     bool holds_writers = false;

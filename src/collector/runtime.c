@@ -14,7 +14,6 @@
 #include "base/units.h"
 #include "buffer/selection.h"
 
-#define PRIVATE_PREFIX "record-"
 #define NOTICE_DRAFT "." NOTICE_NAME
 
 enum {

@@ -7,6 +7,8 @@
 #include "buffer/folder.h"
 #include "buffer/layout.h"
 
+#define PRIVATE_PREFIX "record-" /* of a command's own folder, within the user's */
+
 struct runtime {
     char path[FOLDER_PATH_MAX];
     int folder;

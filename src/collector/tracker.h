@@ -10,6 +10,10 @@ enum tracked_attribute {
     TRACKED_COUNT
 };
 
+enum {
+    TRACKED_MAX = 4096 /* values of one attribute */
+};
+
 struct tracked {
     bool is_limited; /* to the values */
     ARRAY(uint32_t) values;

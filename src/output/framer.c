@@ -142,6 +142,7 @@ static void take(struct outlet *outlet, const struct parcel *parcel)
 {
     struct framer *framer = (struct framer *)outlet;
     struct error error;
+    framer->is_used = true;
     switch (parcel->kind) {
     case PARCEL_METADATA:
         take_metadata(framer, parcel);
@@ -188,9 +189,13 @@ void framer_free(struct framer *framer)
 
 void framer_end(struct framer *framer)
 {
-    framer->sink->prepare_end(framer->sink);
-    if (framer->metadata)
+    if (!framer->is_used && !loss_is_any(&framer->owed))
+        return;
+    settle(framer);
+    if (loss_is_any(&framer->owed) || framer->owes_metadata) {
+        framer->sink->prepare_end(framer->sink);
         settle(framer);
+    }
 }
 
 void framer_switch(struct framer *framer, struct sink *sink)
@@ -199,9 +204,15 @@ void framer_switch(struct framer *framer, struct sink *sink)
     framer->sink = sink;
     framer->owes_metadata = true;
     framer->metadata_size = 0;
-    framer->has_loss_packet = false;
-    if (framer->metadata)
-        settle(framer);
+    framer->is_used = framer->has_loss_packet = false;
+}
+
+void framer_forget(struct framer *framer)
+{
+    framer->owed = (struct loss){0};
+    pthread_mutex_lock(&framer->lock);
+    framer->counts = (struct framer_counts){0};
+    pthread_mutex_unlock(&framer->lock);
 }
 
 struct framer_counts framer_counts(struct framer *framer)

@@ -31,9 +31,9 @@ struct framer {
     size_t metadata_size;               /* that the sink has */
     uint64_t sequences[STREAM_COUNT];   /* of the next packets */
 
-    struct loss owed;             /* to the sink */
-    uint64_t discarded, loss_end; /* as the sink has them */
-    bool has_loss_packet;         /* in this sink */
+    struct loss owed;              /* to the sink */
+    uint64_t discarded, loss_end;  /* as the sink has them */
+    bool is_used, has_loss_packet; /* in this sink */
 
     pthread_mutex_t lock;
     struct framer_counts counts;
@@ -44,10 +44,13 @@ struct framer {
 struct framer *framer_create(struct sink *sink, const struct notes *notes);
 void framer_free(struct framer *framer);
 
-/* The last step for a sink, which can say what was lost even on a full disk. */
+/* Leaves the sink whole, and can say what was lost even on a full disk. More may follow. */
 void framer_end(struct framer *framer);
 
 /* Closes the sink, and goes on with the same trace in another, which opens by itself too. */
 void framer_switch(struct framer *framer, struct sink *sink);
 
 struct framer_counts framer_counts(struct framer *framer);
+
+/* For a trace whose contents have been thrown away. */
+void framer_forget(struct framer *framer);

@@ -232,7 +232,7 @@ static int map_new_file(int folder)
     int fd = open_draft(folder);
     if (fd < 0)
         return errno;
-    off_t groups_size = (off_t)(process.pool_size / GROUP_SIZE * sizeof(struct group));
+    off_t groups_size = (off_t)(process.pool_size / GROUP_SIZE * sizeof(struct block_group));
     int code = ftruncate(fd, size) < 0 ? errno : 0;
     if (!code) /* the header, the first gates, the first loss counts and the bitmaps */
         code = posix_fallocate(fd, 0, offsetof(struct buffer_file, gates) + FILE_FIRST_PAGE);
