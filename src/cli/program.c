@@ -112,6 +112,10 @@ void program_update(struct program *program)
                 reap(program);
             continue;
         }
+        if (number == SIGUSR1 && program->keeps_usr1) {
+            program->has_usr1 = true;
+            continue;
+        }
         /* What a terminal sends, the child has had too; but a hang-up goes to the leader alone. */
         bool had = info.ssi_code == SI_KERNEL && !(number == SIGHUP && getsid(0) == getpid());
         if (program->is_child && !program->ended && !had)

@@ -20,6 +20,9 @@ struct program {
     bool has_descendants; /* that outlive a child */
     bool interrupted;     /* the user has asked for the end */
 
+    bool keeps_usr1; /* set it, and SIGUSR1 is not passed on but sets the next */
+    bool has_usr1;
+
     int signals; /* readable when program_update() has something to do */
     sigset_t mask;
     struct sigaction actions[ALTERED_SIGNALS];

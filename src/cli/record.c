@@ -8,7 +8,7 @@
 #include "cli/flows.h"
 #include "cli/output.h"
 #include "cli/program.h"
-#include "cli/record_options.h"
+#include "cli/record_flight_summary.h"
 #include "cli/record_summary.h"
 
 /* How long descendants that are not traced are waited for, in case they start one that is. */
@@ -21,7 +21,8 @@ struct recording {
     struct runtime runtime;
     struct collector *collector;
     struct channel *channel;
-    struct framer *framer;
+    struct framer *framer; /* NULL if it records into memory, with the next */
+    struct record_flight flight;
     uint64_t began;
     uint64_t last_traced; /* when the command, or a traced descendant, was last known to run */
     uint64_t command_ended;
@@ -33,10 +34,19 @@ static void say_note(__attribute__((unused)) void *context, const char *message)
     say("%s", message);
 }
 
+static void review_names(const struct recording *recording)
+{
+    channel_review(recording->channel, &recording->collector->kinds, &recording->notes);
+    if (recording->flight.trigger)
+        trigger_review(recording->flight.trigger, &recording->notes);
+}
+
 static int start_program(struct recording *recording, struct error *error)
 {
     const struct record_options *options = &recording->options;
-    if (collector_switch(recording->collector, NULL, 0, &recording->channel, 1, error) < 0)
+    const struct trigger *trigger = recording->flight.trigger;
+    struct channel *channels[] = {recording->channel, trigger ? trigger_channel(trigger) : NULL};
+    if (collector_switch(recording->collector, NULL, 0, channels, trigger ? 2 : 1, error) < 0)
         return -1;
     if (options->command)
         return program_start(&recording->program, options->command, recording->runtime.path, error);
@@ -53,7 +63,9 @@ static int start_program(struct recording *recording, struct error *error)
     recording->program.pid = options->pid;
     say("recording process %d, without its children, into %s; Ctrl-C stops", options->pid,
         options->folder);
-    channel_review(recording->channel, &recording->collector->kinds, &recording->notes);
+    if (options->snapshots.on_demand)
+        say("\"kill -USR1 %d\" takes a snapshot", (int)getpid());
+    review_names(recording);
     return 0;
 }
 
@@ -67,11 +79,37 @@ static int begin_trace(struct recording *recording, struct error *error)
     return written.has_failed ? -1 : 0;
 }
 
+static int start_on_disk(struct recording *recording, struct error *error)
+{
+    struct sink *sink;
+    if (folder_sink_open(&sink, recording->options.folder, error) < 0)
+        return -1;
+    if (!(recording->framer = framer_create(sink, NULL)))
+        return error_no_memory(error);
+    if (begin_trace(recording, error) < 0 || start_program(recording, error) < 0) {
+        folder_sink_discard(sink);
+        return -1;
+    }
+    return 0;
+}
+
+static int start_in_memory(struct recording *recording, struct error *error)
+{
+    struct record_flight *flight = &recording->flight;
+    *flight = (struct record_flight){&recording->options, &recording->notes, recording->collector};
+    recording->program.keeps_usr1 = recording->options.snapshots.on_demand;
+    if (record_flight_start(flight, recording->channel, error) < 0 ||
+        start_program(recording, error) < 0) {
+        record_flight_discard(flight);
+        return -1;
+    }
+    return 0;
+}
+
 /* Leaves no trace behind if it fails. */
 static int start(struct recording *recording, struct error *error)
 {
     const struct record_options *options = &recording->options;
-    struct sink *sink;
     if (collector_create(&recording->collector, &recording->runtime, &recording->notes, error) <
             0 ||
         collector_add_channel(recording->collector, &options->channel, &recording->channel, error) <
@@ -81,14 +119,8 @@ static int start(struct recording *recording, struct error *error)
         program_prepare(&recording->program, error) < 0 ||
         (options->command &&
          runtime_create_private(&recording->runtime, &recording->notes, error) < 0) ||
-        folder_sink_open(&sink, options->folder, error) < 0)
+        (options->snapshots.size ? start_in_memory : start_on_disk)(recording, error) < 0)
         return -1;
-    if (!(recording->framer = framer_create(sink, NULL)))
-        return error_no_memory(error);
-    if (begin_trace(recording, error) < 0 || start_program(recording, error) < 0) {
-        folder_sink_discard(sink);
-        return -1;
-    }
 
     /* Each traced process takes a descriptor. The command has kept the limit that it expects. */
     struct rlimit limit;
@@ -134,16 +166,36 @@ static bool is_over(struct recording *recording, uint64_t now)
 
 static void wait_for(struct recording *recording, int fd, int64_t ns)
 {
-    struct pollfd waits[] = {{recording->program.signals, POLLIN}, {fd, POLLIN}};
+    struct mailbox *mailbox = recording->flight.flight ? &recording->flight.mailbox : NULL;
+    struct pollfd waits[] = {
+        {recording->program.signals, POLLIN}, {mailbox ? mailbox->fd : -1, POLLIN}, {fd, POLLIN}};
     ppoll(waits, COUNT_OF(waits), &(struct timespec){ns / NS_PER_S, ns % NS_PER_S}, NULL);
     if (waits[0].revents)
         program_update(&recording->program);
+    if (mailbox && waits[1].revents)
+        mailbox_deliver(mailbox);
+}
+
+/* Returns as collector_pass() does. */
+static int64_t make_pass(struct recording *recording, struct error *error)
+{
+    int64_t sleep = collector_pass(recording->collector, error);
+    if (recording->flight.flight)
+        record_flight_step(&recording->flight);
+    return sleep;
+}
+
+static void heed_signal(struct recording *recording)
+{
+    if (recording->program.has_usr1)
+        record_flight_take(&recording->flight, false);
+    recording->program.has_usr1 = false;
 }
 
 static int collect(struct recording *recording, struct error *error)
 {
     for (;;) {
-        int64_t sleep = collector_pass(recording->collector, error);
+        int64_t sleep = make_pass(recording, error);
         if (sleep < 0)
             return -1;
         uint64_t now = clock_ns(CLOCK_MONOTONIC);
@@ -153,41 +205,118 @@ static int collect(struct recording *recording, struct error *error)
         if (sleep <= 0)
             return 0;
         wait_for(recording, collector_fd(recording->collector), sleep);
+        heed_signal(recording);
         if (is_over(recording, clock_ns(CLOCK_MONOTONIC)))
             return 0;
     }
 }
 
+/* A program that runs on has yet to emit the ends of the latest snapshots. Ctrl-C gives them up. */
+static int collect_aftermath(struct recording *recording, struct error *error)
+{
+    struct trigger *trigger = recording->flight.trigger;
+    if (!trigger)
+        return 0;
+    collector_sync(recording->collector);
+    uint64_t mark = trigger_mark(trigger), began = clock_ns(CLOCK_MONOTONIC);
+    recording->program.interrupted = false;
+    for (bool has_told = false; recording->collector->sources.count &&
+                                !recording->program.interrupted &&
+                                !trigger_has_passed(trigger, mark);) {
+        int64_t sleep = make_pass(recording, error);
+        if (sleep < 0)
+            return -1;
+        wait_for(recording, collector_fd(recording->collector), sleep);
+        if (!has_told && (has_told = clock_ns(CLOCK_MONOTONIC) - began > NS_PER_S))
+            say("recording the rest of a snapshot; Ctrl-C cuts it short");
+    }
+    return 0;
+}
+
+static void await_snapshots(struct recording *recording)
+{
+    struct record_flight *flight = &recording->flight;
+    uint64_t began = clock_ns(CLOCK_MONOTONIC);
+    bool has_told = !recording->options.snapshots.commands.count;
+    for (recording->program.interrupted = false; record_flight_is_busy(flight);) {
+        wait_for(recording, -1, NS_PER_S);
+        if (recording->program.interrupted && flight->trigger)
+            trigger_abandon(flight->trigger);
+        if (!has_told && (has_told = clock_ns(CLOCK_MONOTONIC) - began > NS_PER_S))
+            say("waiting for the commands of --run; Ctrl-C leaves them to themselves");
+    }
+}
+
+/* Returns whether all was written. */
+static bool finish_output(struct recording *recording)
+{
+    struct record_flight *flight = &recording->flight;
+    if (recording->framer) {
+        framer_end(recording->framer);
+        return !framer_counts(recording->framer).has_failed;
+    }
+    if (flight->trigger)
+        trigger_finish(flight->trigger);
+    await_snapshots(recording);
+    flight_await_verdicts(flight->flight, UINT64_MAX, 0);
+    if (recording->options.snapshots.on_demand)
+        record_flight_take(flight, true);
+    await_snapshots(recording);
+    record_flight_review(flight);
+    return !record_flight_has_failed(flight);
+}
+
+/* Returns the trace that the flows and rules are reported on, or NULL. */
+static const char *final_trace(const struct recording *recording)
+{
+    return recording->framer ? recording->options.folder : record_flight_last(&recording->flight);
+}
+
 static int report_flows(const struct recording *recording, struct json *json, struct error *error)
 {
     const struct record_options *options = &recording->options;
-    if (!options->channel.flows.count || !recording->channel->writer.schema->events.count)
+    const char *folder = final_trace(recording);
+    if (!folder || !options->channel.flows.count || !recording->channel->writer.schema->events.count)
         return 0;
-    return json ? flows_add_stored(options->folder, json, error)
-                : flows_print_stored(options->folder, stdout, error);
+    return json ? flows_add_stored(folder, json, error)
+                : flows_print_stored(folder, stdout, error);
 }
 
 static int report_rules(const struct recording *recording, struct json *json, struct error *error)
 {
     const struct record_options *options = &recording->options;
-    if (!options->rules.rules.count)
+    const char *folder = final_trace(recording);
+    if (!folder || !options->rules.rules.count)
         return 0;
     if (!json && options->channel.flows.count)
         putchar('\n');
-    return check_report_recording(options->folder, &options->rules, json, error);
+    return check_report_recording(folder, &options->rules, json, error);
+}
+
+static struct record_result sum_up(const struct recording *recording, uint64_t duration)
+{
+    struct record_result result = {recording->collector, recording->channel,
+                                   .options = &recording->options, .duration = duration};
+    if (recording->framer) {
+        result.written = framer_counts(recording->framer);
+    } else {
+        result.flight = &recording->flight;
+        result.written.events = recording->channel->writer.counts.events;
+        result.written.bytes = snapshots_bytes(&recording->flight);
+    }
+    return result;
 }
 
 /* Neither a broken rule nor a name that does not fit the trace changes the exit status. */
 static void report(const struct recording *recording, uint64_t duration)
 {
-    struct record_result result = {recording->collector, recording->channel,
-                                   framer_counts(recording->framer), &recording->options, duration};
+    struct record_result result = sum_up(recording, duration);
     struct text text = {0};
     struct json json = {.out = &text};
     struct error error;
 
     if (recording->options.command)
-        channel_review(recording->channel, &recording->collector->kinds, &recording->notes);
+        review_names(recording);
     if (recording->options.json) {
         json_begin_object(&json, NULL);
         record_summary_json(&result, &json);
@@ -226,13 +355,12 @@ static int record(struct recording *recording)
     }
 
     int status = 0;
-    if (collect(recording, &error) < 0)
+    if (collect(recording, &error) < 0 || collect_aftermath(recording, &error) < 0)
         status = say_error(&error);
     uint64_t duration = clock_ns(CLOCK_MONOTONIC) - recording->began;
     if (collector_stop(recording->collector, &error) < 0)
         status = say_error(&error);
-    framer_end(recording->framer);
-    if (framer_counts(recording->framer).has_failed)
+    if (!finish_output(recording))
         status = ERROR_FAILED;
     /* JSON is to be the last line of an output that the command shares. */
     if (recording->options.json)
@@ -253,6 +381,7 @@ static int run(const struct arguments *arguments)
     int status = record_options_read(&recording.options, arguments, &error) < 0
                      ? say_error(&error)
                      : record(&recording);
+    record_flight_free(&recording.flight);
     collector_free(recording.collector);
     framer_free(recording.framer);
     runtime_close(&recording.runtime);
@@ -270,12 +399,18 @@ const struct command record_command = {
     .about =
         "Records the events of a command and all its descendants, or of a running process, as a\n"
         "CTF trace. It ends with a summary of what was recorded and what was lost, and exits as\n"
-        "the command did, or with 1 if the trace could not be written.",
+        "the command did, or with 1 if the trace could not be written.\n"
+        "\n"
+        "With --snapshot or --snapshot-when it keeps the latest events in memory, and writes only\n"
+        "snapshots of them, each a trace in a folder of its own. \"eosin check --help\" lists the\n"
+        "kinds of rule, and \"eosin flows\" on a snapshot shows why it was taken.",
     .examples = "eosin record -o trace -- ./server --port 8080\n"
                 "eosin record -p 4242 --duration 10s -e 'md:*' --filter 'qty > 100'\n"
                 "eosin record --flow 'md:packet -> md:order(seq)' -- ./trader\n"
-                "eosin record -o trace --rules latency.rules -- ./load-test",
-    .options = {record_option_specs},
+                "eosin record -o trace --rules latency.rules -- ./load-test\n"
+                "eosin record --snapshot=64M -p 4242\n"
+                "eosin record --flow 'rpc = rpc:in -> rpc:out(id)' --snapshot-when 'rpc > 1ms' -- ./app",
+    .options = {record_option_specs, snapshot_option_specs},
     .runs_program = true,
     .run = run,
 };

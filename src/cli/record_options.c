@@ -11,6 +11,7 @@
 #include "cli/levels.h"
 #include "cli/output.h"
 #include "cli/rule_options.h"
+#include "trigger/trigger.h"
 
 const struct option_spec record_option_specs[] = {
     {"output", 'o', "DIR", "where the trace goes (default: eosin-DATE-TIME); never overwrites"},
@@ -37,13 +38,10 @@ const struct option_spec record_option_specs[] = {
 };
 
 /* Splits each value of an option at its commas. */
-#define read_list(options, arguments, name, list, error) \
-    split_values(&(options)->arena, arguments, name, &(list)->items, &(list)->count, error)
-
-static int split_values(struct arena *arena, const struct arguments *arguments, const char *name,
-                        const char ***items, size_t *count, struct error *error)
+static int read_list(struct record_options *options, const struct arguments *arguments,
+                     const char *name, string_list *list, struct error *error)
 {
-    ARRAY(const char *) list = {0};
+    struct arena *arena = &options->arena;
     const char *value;
     for (size_t position = 0; (value = option_next(arguments, name, &position));) {
         for (const char *at = value;; at++) {
@@ -53,14 +51,12 @@ static int split_values(struct arena *arena, const struct arguments *arguments, 
                 length--;
             if (!length)
                 return error_usage(error, "--%s \"%s\": a name is missing", name, value);
-            if (!arena_push(arena, &list, arena_string_bytes(arena, at, length)) || arena->failed)
+            if (!arena_push(arena, list, arena_string_bytes(arena, at, length)) || arena->failed)
                 return error_no_memory(error);
             if (!*(at += whole))
                 break;
         }
     }
-    *items = list.items;
-    *count = list.count;
     return 0;
 }
 
@@ -105,7 +101,8 @@ static int read_rules(struct record_options *options, const struct arguments *ar
                       struct error *error)
 {
     struct rule_set *set = &options->rules;
-    if (rule_options_read(set, arguments, error) < 0 || rule_set_resolve(set, error) < 0)
+    if (rule_options_read(set, arguments, error) < 0 ||
+ snapshot_options_read(&options->snapshots, arguments, set, &options->arena, error) < 0 || rule_set_resolve(set, error) < 0)
         return -1;
     for (size_t i = 0; i < set->flows.count; i++)
         if (!arena_push(&options->arena, &options->channel.flows, set->flows.items[i]->source))
@@ -134,6 +131,10 @@ static int read_channel(struct record_options *options, const struct arguments *
         read_list(options, arguments, "context", &channel->contexts, error) < 0 ||
         read_format(channel, arguments, error) < 0)
         return -1;
+    if (options->snapshots.size)
+        flight_configure(channel, options->snapshots.size);
+    if (!trigger_add_contexts(&options->snapshots.conditions, &options->arena, &channel->contexts))
+        return error_no_memory(error);
     return read_levels(rule, arguments, error);
 }
 
@@ -202,6 +203,7 @@ int record_options_read(struct record_options *options, const struct arguments *
 
 void record_options_free(struct record_options *options)
 {
+    rule_set_free(&options->snapshots.conditions);
     rule_set_free(&options->rules);
     arena_free(&options->arena);
 }

@@ -6,6 +6,7 @@
 #include "analysis/rule/rule_set.h"
 #include "base/arena.h"
 #include "cli/arguments.h"
+#include "cli/record_flight_options.h"
 #include "collector/channel.h"
 
 extern const struct option_spec record_option_specs[];
@@ -18,7 +19,8 @@ struct record_options {
     pid_t pid;
     int64_t duration; /* 0 for no limit */
     bool json;
-    struct rule_set rules; /* resolved; empty without --rules or --rule */
+    struct snapshot_options snapshots;
+    struct rule_set rules; /* resolved; with the snapshots' conditions */
     struct arena arena;    /* holds the lists */
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "cli/output.h"
+#include "cli/record_flight_summary.h"
 
 enum {
     LOSSES_LISTED = 8
@@ -91,6 +92,20 @@ static void describe_losses(const struct record_result *result, struct text *tex
                        "use --blocking.");
 }
 
+static void describe_output(const struct record_result *result, struct text *text)
+{
+    const char *folder = result->options->folder;
+    struct formatted size = format_size(result->written.bytes);
+    size_t count = result->flight ? result->flight->snapshots.count : 0;
+    if (!result->flight)
+        text_format(text, "%s in %s\n", size.string, folder);
+    else if (count)
+        text_format(text, "%s snapshot%s, %s, in %s\n", format_count(count).string,
+                    plural(count, "s"), size.string, folder);
+    else
+        text_format(text, "no snapshot in %s\n", folder);
+}
+
 void record_summary_say(const struct record_result *result)
 {
     const struct channel *channel = result->channel;
@@ -98,11 +113,11 @@ void record_summary_say(const struct record_result *result)
     uint64_t processes = result->collector->processes, untraced = result->collector->untraced;
     struct text text = {0};
 
-    text_format(&text, "recorded %s event%s from %s process%s in %s: %s in %s\n",
+    text_format(&text, "recorded %s event%s from %s process%s in %s: ",
                 format_count(result->written.events).string, plural(result->written.events, "s"),
                 format_count(processes).string, plural(processes, "es"),
-                format_duration((double)result->duration).string,
-                format_size(result->written.bytes).string, result->options->folder);
+                format_duration((double)result->duration).string);
+    describe_output(result, &text);
     text_format(&text, "%s%s lost", channel->has_filtered && lost_in_all(result) ? "at most " : "",
                 format_count(lost_in_all(result)).string);
     if (counts->gaps)
@@ -122,10 +137,14 @@ void record_summary_say(const struct record_result *result)
     describe_losses(result, &text);
     if (result->written.has_failed)
         text_format(&text, "\nthe trace is incomplete: %s", result->written.failure.message);
+    if (result->flight)
+        snapshots_describe(result->flight, &text);
 
     const char *reason = reason_for_no_events(result);
     if (reason && !result->written.replayed) {
         text_format(&text, "\nthe trace is empty: %s.", reason);
+    } else if (result->flight) {
+        snapshots_suggest(result->flight, &text);
     } else {
         const char *next = result->options->channel.flows.count ? "flows" : "info";
         text_format(&text, "\nnext: eosin %s ",
@@ -161,6 +180,8 @@ void record_summary_json(const struct record_result *result, struct json *json)
     json_unsigned(json, "processes", result->collector->processes);
     json_unsigned(json, "untraced_processes", result->collector->untraced);
     json_unsigned(json, "duration_ns", result->duration);
+    if (result->flight)
+        snapshots_json(result->flight, channel, json);
 
     const char *reason = reason_for_no_events(result);
     if (reason)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "cli/record_options.h"
+#include "cli/record_flight.h"
 #include "collector/collector.h"
 #include "output/framer.h"
 
@@ -12,6 +12,7 @@ struct record_result {
     struct framer_counts written;
     const struct record_options *options;
     uint64_t duration; /* ns */
+    const struct record_flight *flight; /* or NULL; with it, `written` is what reached memory */
 };
 
 /* On standard error, since standard output is the recorded program's. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "ctf/metadata.h"
 #include "snapshot/ring.h"
 #include "snapshot/snapshot.h"
 
@@ -71,12 +72,26 @@ static struct ring *find_ring(const struct flight *flight, const struct channel 
     return NULL;
 }
 
+/* A snapshot has to parse the metadata, which not every build can. That is best known at once. */
+static int begin_inlet(struct ring_inlet *inlet, struct channel *channel, struct error *error)
+{
+    struct schema *schema;
+    if (channel_begin(channel, &inlet->outlet, error) < 0)
+        return -1;
+    if (!inlet->metadata)
+        return error_no_memory(error);
+    if (metadata_parse(&schema, inlet->metadata->body, inlet->metadata->body_size, error) < 0)
+        return error_prefix(error, "cannot take snapshots: ");
+    schema_destroy(schema);
+    return 0;
+}
+
 static int begin_channel(struct ring *ring, struct channel *channel, const char *folder,
                          struct error *error)
 {
     char *copy = strdup(folder);
     struct ring_inlet *inlet = copy ? ring_add_inlet(ring) : NULL;
-    if ((inlet ? channel_begin(channel, &inlet->outlet, error) : error_no_memory(error)) < 0) {
+    if ((inlet ? begin_inlet(inlet, channel, error) : error_no_memory(error)) < 0) {
         if (inlet)
             ring_remove_inlet(ring);
         channel->writer.outlet = NULL;
@@ -101,7 +116,7 @@ int flight_attach(struct flight *flight, struct channel *channel, const char *fo
             ring_free(ring);
         return -1;
     }
-    ring->limit = ring->excess = size;
+    ring->limit = size;
     if (!old)
         flight->rings.items[flight->rings.count++] = ring;
     return 0;
@@ -111,6 +126,12 @@ uint64_t flight_overwritten(const struct flight *flight, const struct channel *c
 {
     const struct ring *ring = find_ring(flight, channel);
     return ring ? ring->overwritten : 0;
+}
+
+void flight_await_verdicts(struct flight *flight, uint64_t judged, uint64_t most)
+{
+    for (size_t i = 0; i < flight->rings.count; i++)
+        ring_set_judged(flight->rings.items[i], judged, most);
 }
 
 void flight_clear(struct flight *flight)
@@ -283,7 +304,7 @@ static bool is_at_risk(const struct flight *flight, uint64_t begin)
 {
     for (size_t i = 0; begin && i < flight->rings.count; i++) {
         const struct ring *ring = flight->rings.items[i];
-        if (ring->size > ring->limit + ring->excess / 2 && ring->wanted_since == begin)
+        if (ring_surplus(ring) > ring->limit / 2 && ring->wanted_since == begin)
             return true;
     }
     return false;

@@ -36,6 +36,12 @@ int flight_attach(struct flight *flight, struct channel *channel, const char *fo
 /* How many of a channel's events, and of those that it replaced, have made way for newer ones. */
 uint64_t flight_overwritten(const struct flight *flight, const struct channel *channel);
 
+/*
+ * For a watcher that lags. Events after `judged` do not count against the channels' sizes, up to
+ * `most` bytes each, so that a verdict finds as much of the past as if it had come at once.
+ */
+void flight_await_verdicts(struct flight *flight, uint64_t judged, uint64_t most);
+
 /* Forgets every event. */
 void flight_clear(struct flight *flight);
 

@@ -7,9 +7,17 @@ static size_t entry_size(const struct parcel *parcel)
     return sizeof(struct ring_entry) + parcel_size(parcel);
 }
 
+static void pass_unjudged(struct ring *ring)
+{
+    ring->unjudged_size -= entry_size(ring->unjudged->parcel);
+    ring->unjudged = ring->unjudged->newer;
+}
+
 static void remove_oldest(struct ring *ring, struct ring_list *list)
 {
     struct ring_entry *entry = list->oldest;
+    if (entry == ring->unjudged)
+        pass_unjudged(ring);
     if (!(list->oldest = entry->newer))
         list->newest = NULL;
     ring->size -= entry_size(entry->parcel);
@@ -32,12 +40,19 @@ static struct ring_list *choose_victim(struct ring *ring, uint64_t *horizon)
     return packet && (!is_last || loss) ? &ring->packets : NULL;
 }
 
+uint64_t ring_surplus(const struct ring *ring)
+{
+    uint64_t spared =
+        ring->unjudged_size < ring->unjudged_max ? ring->unjudged_size : ring->unjudged_max;
+    return ring->size - spared > ring->limit ? ring->size - spared - ring->limit : 0;
+}
+
 void ring_trim(struct ring *ring)
 {
-    while (ring->size > ring->limit) {
+    while (ring_surplus(ring)) {
         uint64_t horizon;
         struct ring_list *list = choose_victim(ring, &horizon);
-        if (!list || (horizon >= ring->wanted_since && ring->size - ring->limit <= ring->excess))
+        if (!list || (horizon >= ring->wanted_since && ring_surplus(ring) <= ring->limit))
             break;
         if (list == &ring->packets)
             ring->overwritten += parcel_as_loss(list->oldest->parcel).events;
@@ -45,6 +60,14 @@ void ring_trim(struct ring *ring)
             ring->horizon = horizon;
         remove_oldest(ring, list);
     }
+}
+
+void ring_set_judged(struct ring *ring, uint64_t judged, uint64_t most)
+{
+    while (ring->unjudged && ring->unjudged->parcel->end <= judged)
+        pass_unjudged(ring);
+    ring->unjudged_max = most;
+    ring_trim(ring);
 }
 
 static void keep(struct ring_inlet *inlet, struct ring_list *list, const struct parcel *parcel)
@@ -59,8 +82,14 @@ static void keep(struct ring_inlet *inlet, struct ring_list *list, const struct 
     *entry = (struct ring_entry){NULL, inlet, kept};
     *(list->newest ? &list->newest->newer : &list->oldest) = entry;
     list->newest = entry;
-    inlet->ring->size += entry_size(kept);
-    ring_trim(inlet->ring);
+
+    struct ring *ring = inlet->ring;
+    ring->size += entry_size(kept);
+    if (list == &ring->packets) {
+        ring->unjudged = ring->unjudged ? ring->unjudged : entry;
+        ring->unjudged_size += entry_size(kept);
+    }
+    ring_trim(ring);
 }
 
 static void take(struct outlet *outlet, const struct parcel *parcel)

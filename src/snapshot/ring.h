@@ -35,8 +35,11 @@ struct ring {
 
     struct ring_list packets, losses; /* apart, since word of a loss runs ahead of the packets */
     uint64_t size, limit;
-    uint64_t wanted_since; /* for the sake of events from then on, it may grow by `excess` */
-    uint64_t excess;
+    uint64_t wanted_since; /* for the sake of events from then on, it may double */
+
+    /* Packets from `unjudged` on do not count against the limit, up to `unjudged_max` bytes. */
+    const struct ring_entry *unjudged;
+    uint64_t unjudged_size, unjudged_max;
 
     uint64_t horizon;     /* nothing that is later has been overwritten; 0 if nothing has */
     uint64_t overwritten; /* events */
@@ -51,6 +54,9 @@ struct ring_inlet *ring_add_inlet(struct ring *ring);
 void ring_remove_inlet(struct ring *ring);
 void ring_free(struct ring *ring);
 
+/* By how many bytes it is over its limit. */
+uint64_t ring_surplus(const struct ring *ring);
+void ring_set_judged(struct ring *ring, uint64_t judged, uint64_t most);
 void ring_trim(struct ring *ring);
 void ring_clear(struct ring *ring);
 
