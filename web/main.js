@@ -6,8 +6,9 @@ import { parseExactly } from "./parts/report.js";
 import { flowView } from "./views/flow.js";
 import { notesView } from "./views/headline.js";
 import { periodsView } from "./views/periods.js";
+import { triggerView } from "./views/trigger.js";
 
-/** @import { Flow, PeriodReport } from "./parts/report.js" */
+/** @import { Flow, PeriodReport, Trigger } from "./parts/report.js" */
 
 /**
  * @typedef {object} Embedded
@@ -15,7 +16,7 @@ import { periodsView } from "./views/periods.js";
  * @property {string[]} traces
  * @property {[name: string, value: string][]} options
  * @property {number} damaged In how many places.
- * @property {{flows: Flow[]} | PeriodReport} report
+ * @property {{trigger?: Trigger, flows: Flow[]} | PeriodReport} report
  */
 
 // These are shown elsewhere on the page, or do not bear on it.
@@ -63,6 +64,7 @@ function unfoldWhilePrinting() {
 /** @param {Embedded} embedded */
 function showPage({ version, traces, options, damaged, report }) {
   const main = element("main", "", damageView(damaged),
+    "flows" in report && report.trigger && triggerView(report.trigger),
     "flows" in report ? report.flows.map(flowView) : periodsView(report));
   const headings = [...main.querySelectorAll("h2")];
   document.title = printable(

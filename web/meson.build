@@ -23,6 +23,7 @@ page_parts = files(
   'views/periods.js',
   'views/slowest.js',
   'views/timeline.js',
+  'views/trigger.js',
 )
 
 uplot = meson.current_source_dir() / get_option('uplot')

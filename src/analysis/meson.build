@@ -1,6 +1,7 @@
 core_sources += files(
   'figures.c',
   'key_table.c',
+  'snapshot_reason.c',
   'summary.c',
   'summary_threads.c',
   'thread.c',

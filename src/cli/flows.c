@@ -12,6 +12,7 @@
 #include "cli/reading.h"
 #include "render/flow/flow_json.h"
 #include "render/flow/flow_text.h"
+#include "render/flow/reason_view.h"
 
 enum {
     TOP_IN_TEXT = 3
@@ -23,6 +24,7 @@ struct flow_set {
     struct text group_by;
     struct rule_set chosen;
     ARRAY(struct flow *) flows;
+    struct snapshot_reason reason;
 };
 
 static struct flow_set empty_set(bool as_json)
@@ -37,6 +39,7 @@ static void free_set(struct flow_set *set)
     for (size_t i = 0; i < set->flows.count; i++)
         flow_free(set->flows.items[i]);
     free(set->flows.items);
+    snapshot_reason_free(&set->reason);
     text_free(&set->group_by);
     rule_set_free(&set->chosen);
 }
@@ -80,7 +83,9 @@ static int offer(struct flow_set *set, const struct item *item, struct error *er
     for (size_t i = 0; i < set->flows.count; i++)
         if (flow_offer(set->flows.items[i], item, error) < 0)
             return -1;
-    return 0;
+    return set->reason.steps.count && item->event
+               ? snapshot_reason_offer(&set->reason, item->event, error)
+               : 0;
 }
 
 static const struct flow_results *final_results(struct flow *flow)
@@ -91,6 +96,7 @@ static const struct flow_results *final_results(struct flow *flow)
 
 static void render_json(struct flow_set *set, struct json *json, struct flow_view view)
 {
+    reason_json(json, &set->reason, true);
     json_begin_array(json, "flows");
     for (size_t i = 0; i < set->flows.count; i++)
         flow_json(json, final_results(set->flows.items[i]), view);
@@ -100,8 +106,9 @@ static void render_json(struct flow_set *set, struct json *json, struct flow_vie
 static void render_text(struct flow_set *set, struct text *out, FILE *destination)
 {
     struct page page = {out, .unicode = locale_is_utf8(), .color = takes_color(destination)};
+    reason_text(&page, &set->reason);
     for (size_t i = 0; i < set->flows.count; i++) {
-        text_add(out, i ? "\n\n" : "");
+        text_add(out, i || set->reason.trigger ? "\n\n" : "");
         flow_text(&page, final_results(set->flows.items[i]), set->view);
     }
 }
@@ -237,12 +244,15 @@ static int follow_or_propose(struct flow_set *set, const struct arguments *argum
     bool takes_stored = !chosen->flows.count && !option_given(arguments, "propose");
     if (takes_stored && stored_flows_add(chosen, reading->cursor, error) < 0)
         return -1;
-    if (!chosen->flows.count)
+    if (!option_given(arguments, "propose") &&
+        snapshot_reason_read(&set->reason, reading->cursor, error) < 0)
+        return -1;
+    if (!chosen->flows.count && !set->reason.trigger)
         return propose_flows(reading, arguments, set->options.limits, error);
 
     /* A stored flow cannot be put right, so one that does not fit must not cost the others. */
     int named = start_flows(set, reading->cursor, error);
-    if (named < 0 && !(takes_stored && set->flows.count))
+    if (named < 0 && !(takes_stored && (set->flows.count || set->reason.trigger)))
         return -1;
     if (analyse(set, reading, error) < 0 || report(set, arguments, reading, error) < 0)
         return -1;
@@ -288,6 +298,7 @@ const struct command flows_command = {
         "Follows each piece of work through a chain of events, across threads and processes.\n"
         "Reports how many got how far, the latency of every hop, and the slowest flows.\n"
         "With no flow given or stored, it proposes some from the values that events share.\n"
+        "Of a snapshot that a trigger took, it first shows the reason and the offending flow.\n"
         "\n"
         "  [NAME =] STAGE -> STAGE [-> STAGE]... [within DURATION]\n"
         "\n"

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "ctf/snapshot_overlap.h"
 #include "ctf/stream.h"
 
 enum {
@@ -82,6 +83,7 @@ static int assign_file(struct cursor *cursor, struct stream_file *file, struct e
         if (stream_create(&stream, cursor->streams.count, &cursor->settings, error) < 0)
             return -1;
         cursor->streams.items[cursor->streams.count++] = stream;
+        stream->repeats_until = snapshot_repeats_until(&cursor->catalogue, file->folder->trace);
     }
     file->is_in_stream = true;
     return array_push(&stream->files, file) ? 0 : error_no_memory(error);
@@ -255,6 +257,12 @@ static void take_lead(struct cursor *cursor)
         cursor->lead_until = heap[i].time < cursor->lead_until ? heap[i].time : cursor->lead_until;
 }
 
+static bool is_wanted(const struct cursor *cursor, const struct stream *stream, int64_t time)
+{
+    return time >= cursor->begin &&
+           (time > stream->repeats_until || stream->repeats_until == INT64_MIN);
+}
+
 __attribute__((noinline)) static int next_of_all(struct cursor *cursor, struct item *item,
                                                  struct error *error)
 {
@@ -271,8 +279,8 @@ __attribute__((noinline)) static int next_of_all(struct cursor *cursor, struct i
             stream_stop_if_past(cursor->heap.items[0].stream, cursor->end);
             continue;
         }
-        if (notice ? notice->message || notice->end >= cursor->begin
-                   : stream->time >= cursor->begin) {
+        if ((notice && notice->message) ||
+            is_wanted(cursor, stream, notice ? notice->end : stream->time)) {
             *item = (struct item){notice ? NULL : stream->event, notice};
             if (!notice)
                 take_lead(cursor);
@@ -353,6 +361,11 @@ const struct value *cursor_env(const struct cursor *cursor, const char *name)
     for (size_t i = 0; !value && i < cursor_schema_count(cursor); i++)
         value = schema_env(cursor_schema(cursor, i), name);
     return value;
+}
+
+size_t cursor_snapshot_count(const struct cursor *cursor)
+{
+    return snapshot_count(&cursor->catalogue);
 }
 
 struct cursor_totals cursor_totals(const struct cursor *cursor)

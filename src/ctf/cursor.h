@@ -91,6 +91,9 @@ const char *cursor_stream_path(const struct cursor *cursor, size_t stream);
 /* Returns the entry from the first trace whose env has it, or NULL. A string has a NUL after it. */
 const struct value *cursor_env(const struct cursor *cursor, const char *name);
 
+/* The most snapshots that it has of any one channel. What several hold is given only once. */
+size_t cursor_snapshot_count(const struct cursor *cursor);
+
 struct cursor_totals {
     size_t streams;
     uint64_t bytes, bytes_read; /* of the stream files */

@@ -13,6 +13,7 @@ core_sources += files(
   'plan.c',
   'record.c',
   'schema.c',
+  'snapshot_overlap.c',
   'stream.c',
   'stream_notice.c',
   'trace.c',

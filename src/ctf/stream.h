@@ -30,6 +30,7 @@ struct stream {
     int64_t event_time;                     /* of the last event that was decoded */
 
     size_t index;
+    int64_t repeats_until; /* for the cursor: other streams give the items up to then */
     struct stream_settings *settings;
     ARRAY(const struct stream_file *) files;
     size_t next_file;

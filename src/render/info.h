@@ -1,6 +1,7 @@
 /* A finished summary, for a person and for a program. */
 #pragma once
 
+#include "analysis/snapshot_reason.h"
 #include "analysis/summary.h"
 #include "base/json.h"
 
@@ -9,5 +10,5 @@ struct info_style {
     bool all;     /* do not shorten long lists */
 };
 
-void info_text(struct text *out, const struct summary *summary, struct info_style style);
-void info_json(struct json *json, const struct summary *summary);
+void info_text(struct text *out, const struct summary *summary, const struct snapshot_reason *reason, struct info_style style);
+void info_json(struct json *json, const struct summary *summary, const struct snapshot_reason *reason);

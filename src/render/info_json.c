@@ -1,5 +1,7 @@
 #include "render/info.h"
 
+#include "render/flow/reason_view.h"
+
 enum {
     TIMELINE_PARTS = 100
 };
@@ -103,7 +105,7 @@ static void write_traces(struct json *json, const struct cursor *cursor)
     json_end_array(json);
 }
 
-void info_json(struct json *json, const struct summary *summary)
+void info_json(struct json *json, const struct summary *summary, const struct snapshot_reason *reason)
 {
     json_begin_object(json, NULL);
     json_unsigned(json, "events", summary->events);
@@ -133,6 +135,8 @@ void info_json(struct json *json, const struct summary *summary)
     for (size_t i = 0; summary_has_time(summary) && i < TIMELINE_PARTS; i++)
         json_unsigned(json, NULL, parts[i]);
     json_end_array(json);
+    json_unsigned(json, "snapshots", cursor_snapshot_count(summary->cursor));
+    reason_json(json, reason, false);
     write_traces(json, summary->cursor);
     json_end_object(json);
     json_end_line(json);

@@ -94,6 +94,22 @@ static void write_origin(struct sheet *sheet)
     text_add(sheet->out, threads->hosts.count ? "\n" : "");
 }
 
+static void write_snapshot(struct sheet *sheet, const struct snapshot_reason *reason)
+{
+    size_t count = cursor_snapshot_count(sheet->summary->cursor);
+    if (reason->trigger) {
+        text_add(sheet->out, "Snapshot  taken by ");
+        write_padded(sheet, reason->trigger, 0);
+        text_add(sheet->out, ": ");
+        write_padded(sheet, reason->condition, 0);
+        text_add(sheet->out, "\n          ");
+        write_padded(sheet, reason->words, 0);
+        text_add_char(sheet->out, '\n');
+    } else if (count > 1) {
+        text_format(sheet->out, "Snapshots %s, read as one\n", format_count(count).string);
+    }
+}
+
 /* A clock that reads less than a year counts from a boot, not from 1970. */
 static struct time_style time_style_of(const struct summary *summary, bool date)
 {
@@ -272,10 +288,11 @@ static void write_losses(struct sheet *sheet)
     write_more(sheet, "  ", summary->loss_count - count, "losses");
 }
 
-void info_text(struct text *out, const struct summary *summary, struct info_style style)
+void info_text(struct text *out, const struct summary *summary, const struct snapshot_reason *reason, struct info_style style)
 {
     struct sheet sheet = {out, summary, style};
     write_origin(&sheet);
+    write_snapshot(&sheet, reason);
     write_span(&sheet);
     write_counts(&sheet);
     write_sparkline(&sheet);

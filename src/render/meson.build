@@ -15,6 +15,8 @@ core_sources += files(
   'flow/flow_notes.c',
   'flow/flow_text.c',
   'flow/proposals_view.c',
+  'flow/reason_view.c',
+  'flow/waterfall_text.c',
   'flow/why_json.c',
   'flow/why_parts.c',
   'flow/why_text.c',

@@ -24,6 +24,7 @@
  * @property {Fields} fields
  * @property {Fields} labels Of the fields that are enumerations.
  * @property {Fields} context
+ * @property {boolean} [missing] A snapshot names it, but does not hold it.
  */
 
 /**
@@ -44,6 +45,18 @@
  * @property {boolean} uncertain
  * @property {Step[]} events
  * @property {WhyPart[]} [why]
+ */
+
+/**
+ * @typedef {object} Trigger
+ * @property {string} name
+ * @property {string} condition
+ * @property {string} reason
+ * @property {string} [flow]
+ * @property {Step[]} events
+ * @property {Integer} [duration] Of a complete flow.
+ * @property {string} [awaited] The stage that an unfinished one did not reach.
+ * @property {string[]} notes
  */
 
 /**

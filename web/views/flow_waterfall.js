@@ -29,7 +29,7 @@ export function flowStrip({ events }, length) {
   })), 0, Math.max(length, 0)));
 }
 
-/** @param {SlowFlow} slow */
+/** @param {Pick<SlowFlow, "events" | "why">} slow */
 export function flowWaterfall({ events, why = [] }) {
   // With `at`, an event's time can be before that of the one it follows.
   const offsets = events.map((event) => elapsed(events[0].time, event.time));
@@ -54,7 +54,8 @@ export function flowWaterfall({ events, why = [] }) {
       element("div", { title }, event.label),
       element("div", "faint thread", threadOf(event)),
     ];
-    const fields = fieldList({ ...event.fields, ...event.labels });
+    const fields = event.missing ? element("div", "faint", "not in the snapshot")
+      : fieldList({ ...event.fields, ...event.labels });
     if (!index) return waterfallLine(name, null, [fields]);
     const hop = BigInt(event.time) - BigInt(events[index - 1].time);
     return waterfallLine(name, [hop >= 0 && "+", durationText(hop)], [

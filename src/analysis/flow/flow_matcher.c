@@ -116,14 +116,14 @@ build_key(struct flow_matcher *matcher, struct stage *stage, bool own, const str
     return 1;
 }
 
-static int read_time(struct stage *stage, const struct event *event, int64_t *time,
+int flow_read_time(struct field_reader *at, const struct event *event, int64_t *time,
                      struct error *error)
 {
     *time = event->time;
     struct value value;
-    if (!stage->at.reference)
+    if (!at->reference)
         return 0;
-    if (!field_reader_read(&stage->at, event, &value))
+    if (!field_reader_read(at, event, &value))
         return error_no_memory(error);
 
     int64_t ns;
@@ -281,8 +281,8 @@ static int wait_for_chain(struct flow_matcher *matcher, struct stage *stage,
 static int try_stage(struct flow_matcher *matcher, struct stage *stage, const struct event *event,
                      struct error *error)
 {
-    int64_t time;
-    if (read_time(stage, event, &time, error) < 0)
+    int64_t time = event->time;
+    if (stage->at.reference && flow_read_time(&stage->at, event, &time, error) < 0)
         return -1;
     if (stage == matcher->stages)
         return reach(matcher, stage, NULL, event, time, false, error);

@@ -65,4 +65,8 @@ void flow_matcher_advance(struct flow_matcher *matcher, int64_t time);
 /* An event that is waiting out the skew is in no count until time has advanced past its wait. */
 const struct stage_counts *flow_matcher_counts(const struct flow_matcher *matcher, size_t stage);
 
+/* Gives the time of a stage's event. `at` has no reference if the stage has no such field. */
+int flow_read_time(struct field_reader *at, const struct event *event, int64_t *time,
+ struct error *error);
+
 void flow_matcher_release(struct flow_matcher *matcher, struct chain *chain);

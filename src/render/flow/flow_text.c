@@ -1,12 +1,10 @@
 #include "render/flow/flow_text.h"
 
-#include <inttypes.h>
-
 #include "analysis/thread.h"
 #include "base/units.h"
-#include "render/event_text.h"
 #include "render/figures_view.h"
 #include "render/flow/flow_notes.h"
+#include "render/flow/waterfall_text.h"
 #include "render/flow/why.h"
 #include "render/time_text.h"
 
@@ -18,8 +16,6 @@ enum {
     NARROWEST_NAME = 17,
     COUNT_COLUMNS = 13,
     FUNNEL_BAR = 22,
-    WATERFALL_BAR = 12,
-    WIDEST_EVENT_LABEL = 24,
     MOST_FIELD_LINES = 6,
     MOST_GROUPS = 100
 };
@@ -240,45 +236,20 @@ static void add_groups(struct report *report)
     }
 }
 
-static void add_thread(struct report *report, const struct event *event)
-{
-    struct value id;
-    page_ink(report->page, INK_FAINT);
-    if (!thread_read_id(&report->threads, event, &id))
-        report->out->failed = true;
-    else if (id.kind == VALUE_SIGNED || id.kind == VALUE_UNSIGNED)
-        text_format(report->out, " %7" PRId32 "  ", (int32_t)id.signed_integer);
-    else
-        text_format(report->out, " %7s  ", "-");
-    page_ink(report->page, INK_PLAIN);
-}
-
 static void add_event(struct report *report, const struct slow_flow *slow, size_t stage)
 {
     const struct chain *chain = slow_flow_stage(report->results, slow, stage);
-    size_t label_columns = larger(smaller(report->label_columns, WIDEST_EVENT_LABEL), 5);
-    page_add_blanks(report->page, INDENT);
-    page_add_cell(report->page, report->stages[stage].label, label_columns);
-
-    int64_t from = chain->previous ? chain->previous->time : chain->time;
-    int64_t hop = time_between(from, chain->time);
-    struct text *text = fresh_scratch(report);
-    if (chain->previous)
-        text_format(text, "%s%s", hop < 0 ? "" : "+", figures_format((double)hop).string);
-    text_format(report->out, " %9s ", text_string(text));
-    double whole = slow->duration > 0 ? (double)slow->duration : 1;
-    page_add_bar(report->page, (double)time_between(slow->begin, from) / whole,
-                 (double)time_between(slow->begin, chain->time) / whole, WATERFALL_BAR);
-
-    const struct event *event = chain_event(chain);
-    add_thread(report, event);
-    text = fresh_scratch(report);
-    if (strchr(report->stages[stage].event, '*'))
-        text_format(text, "%s: ", event->class->name);
-    event_text_fields(text, event);
-    page_add_wrapped(report->page, text_string(text), ", ",
-                     INDENT + label_columns + 11 + WATERFALL_BAR + 10, MOST_FIELD_LINES);
-    page_end_line(report->page);
+    struct waterfall waterfall = {report->page, &report->threads, report->label_columns,
+                                  slow->begin, slow->duration};
+    struct waterfall_step step = {
+        .label = report->stages[stage].label,
+        .has_hop = chain->previous != NULL,
+        .from = chain->previous ? chain->previous->time : 0,
+        .time = chain->time,
+        .event = chain_event(chain),
+        .names_event = strchr(report->stages[stage].event, '*') != NULL,
+    };
+    waterfall_add(&waterfall, &step);
 }
 
 static void add_slowest(struct report *report, struct flow_view view)
