@@ -52,9 +52,9 @@ static int read_steps(struct snapshot_reason *reason, const struct trace *trace,
 {
     const struct schema *schema = trace->schema;
     const struct value *name;
-    for (size_t i = 0; (name = numbered(schema, ENV_TRIGGER_EVENT_NAME_PREFIX, i)) &&
-                       name->kind == VALUE_STRING &&
-                       (!reason->flow || i < reason->flow->stages.count);
+    for (size_t i = 0;
+         (name = numbered(schema, ENV_TRIGGER_EVENT_NAME_PREFIX, i)) &&
+         name->kind == VALUE_STRING && (!reason->flow || i < reason->flow->stages.count);
          i++) {
         int64_t cycles = value_integer_or(numbered(schema, ENV_TRIGGER_EVENT_TIME_PREFIX, i), 0);
         struct reason_step step = {

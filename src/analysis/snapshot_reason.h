@@ -8,11 +8,10 @@
 #include "analysis/thread.h"
 #include "ctf/cursor.h"
 
-
 struct reason_step {
     const char *label, *name;
     uint64_t cycles;
-    int64_t time;        /* the stage's, once the event is found */
+    int64_t time; /* the stage's, once the event is found */
     int64_t vtid;
     struct event *event; /* NULL if it has not been met */
 };

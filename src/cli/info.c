@@ -16,8 +16,8 @@ static int summarise(struct reading *reading, struct summary *summary, struct er
     return result < 0 ? -1 : summary_finish(summary, error);
 }
 
-static int show(const struct summary *summary, const struct snapshot_reason *reason, const struct arguments *arguments,
-                struct error *error)
+static int show(const struct summary *summary, const struct snapshot_reason *reason,
+                const struct arguments *arguments, struct error *error)
 {
     struct text out = {0};
     if (option_given(arguments, "json"))
@@ -37,9 +37,10 @@ static int run_info(const struct arguments *arguments)
     struct snapshot_reason reason = {0};
     struct error error;
     bool failed = reading_open(&reading, arguments, &error) < 0 ||
-snapshot_reason_read(&reason, reading.cursor, &error) < 0 ||
- summary_create(&summary, reading.cursor, &error) < 0 ||
-                  summarise(&reading, summary, &error) < 0 || show(summary, &reason, arguments, &error) < 0;
+                  snapshot_reason_read(&reason, reading.cursor, &error) < 0 ||
+                  summary_create(&summary, reading.cursor, &error) < 0 ||
+                  summarise(&reading, summary, &error) < 0 ||
+                  show(summary, &reason, arguments, &error) < 0;
     snapshot_reason_free(&reason);
     summary_destroy(summary);
     return reading_close(&reading, failed && error.system_code != EPIPE ? &error : NULL);

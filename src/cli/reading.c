@@ -138,7 +138,8 @@ int reading_open(struct reading *reading, const struct arguments *arguments, str
         return error_usage(error, "--begin is later than --end");
     cursor_set_range(reading->cursor, begin, end);
     if (cursor_snapshot_count(reading->cursor) > 1)
-        say("note: %zu snapshots are read as one trace. An event that several hold counts once, but "
+        say("note: %zu snapshots are read as one trace. An event that several hold counts once, "
+            "but "
             "the time\nbetween them is missing, which cuts flows and looks like silence. Name one "
             "to see it alone.",
             cursor_snapshot_count(reading->cursor));

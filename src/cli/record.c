@@ -276,10 +276,10 @@ static int report_flows(const struct recording *recording, struct json *json, st
 {
     const struct record_options *options = &recording->options;
     const char *folder = final_trace(recording);
-    if (!folder || !options->channel.flows.count || !recording->channel->writer.schema->events.count)
+    if (!folder || !options->channel.flows.count ||
+        !recording->channel->writer.schema->events.count)
         return 0;
-    return json ? flows_add_stored(folder, json, error)
-                : flows_print_stored(folder, stdout, error);
+    return json ? flows_add_stored(folder, json, error) : flows_print_stored(folder, stdout, error);
 }
 
 static int report_rules(const struct recording *recording, struct json *json, struct error *error)
@@ -404,12 +404,13 @@ const struct command record_command = {
         "With --snapshot or --snapshot-when it keeps the latest events in memory, and writes only\n"
         "snapshots of them, each a trace in a folder of its own. \"eosin check --help\" lists the\n"
         "kinds of rule, and \"eosin flows\" on a snapshot shows why it was taken.",
-    .examples = "eosin record -o trace -- ./server --port 8080\n"
-                "eosin record -p 4242 --duration 10s -e 'md:*' --filter 'qty > 100'\n"
-                "eosin record --flow 'md:packet -> md:order(seq)' -- ./trader\n"
-                "eosin record -o trace --rules latency.rules -- ./load-test\n"
-                "eosin record --snapshot=64M -p 4242\n"
-                "eosin record --flow 'rpc = rpc:in -> rpc:out(id)' --snapshot-when 'rpc > 1ms' -- ./app",
+    .examples =
+        "eosin record -o trace -- ./server --port 8080\n"
+        "eosin record -p 4242 --duration 10s -e 'md:*' --filter 'qty > 100'\n"
+        "eosin record --flow 'md:packet -> md:order(seq)' -- ./trader\n"
+        "eosin record -o trace --rules latency.rules -- ./load-test\n"
+        "eosin record --snapshot=64M -p 4242\n"
+        "eosin record --flow 'rpc = rpc:in -> rpc:out(id)' --snapshot-when 'rpc > 1ms' -- ./app",
     .options = {record_option_specs, snapshot_option_specs},
     .runs_program = true,
     .run = run,

@@ -53,7 +53,8 @@ static void hear_of_triggered(void *context, const struct firing *firing,
     char *reason = strndup(firing->reason.length ? firing->reason.data : "", firing->reason.length);
     if (flight->told++ < TRIGGERED_TOLD && reason)
         say("wrote %s: %s%s", result->path, reason,
-            flight->told == TRIGGERED_TOLD ? "\nfurther snapshots are written without a word." : "");
+            flight->told == TRIGGERED_TOLD ? "\nfurther snapshots are written without a word."
+                                           : "");
     remember(flight, (struct written_snapshot){
                          .rule = strdup(firing->name), .reason = reason, .result = *result});
 }

@@ -6,8 +6,8 @@
 
 struct written_snapshot {
     char *path;
-    char *rule, *reason; /* NULL unless a condition held */
-    bool is_last;        /* it was taken at the end */
+    char *rule, *reason;           /* NULL unless a condition held */
+    bool is_last;                  /* it was taken at the end */
     struct snapshot_result result; /* without its pointers */
 };
 

@@ -13,7 +13,8 @@ const struct option_spec snapshot_option_specs[] = {
      "keep only the latest SIZE in memory (default: 16M, or 64M with --snapshot-when), and write "
      "it to a folder under DIR on SIGUSR1 and at the end"},
     {"snapshot-when", 0, "CONDITION",
-     "write only a snapshot each time that this rule holds, as in 'order > 500us'; may be repeated"},
+     "write only a snapshot each time that this rule holds, as in 'order > 500us'; may be "
+     "repeated"},
     {"before", 0, "TIME", "how long before the violation such a snapshot begins (default: 100ms)"},
     {"after", 0, "TIME", "how long after the violation it ends (default: 10ms)"},
     {"cooldown", 0, "TIME", "after a snapshot, pass over that rule's violations for so long"},

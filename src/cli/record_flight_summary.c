@@ -34,8 +34,9 @@ static void describe_violations(const struct snapshot_options *options,
                 "add --cooldown or --worst-so-far, or loosen the rule.");
     add_counted(text, "\n", counts->removed_snapshots, "snapshot",
                 " removed, to keep within --snapshot-space");
-    add_counted(text, "\n", counts->short_snapshots, "snapshot",
-                " cut short for want of memory; raise --snapshot=SIZE, or lower --before or --after.");
+    add_counted(
+        text, "\n", counts->short_snapshots, "snapshot",
+        " cut short for want of memory; raise --snapshot=SIZE, or lower --before or --after.");
 }
 
 static void describe_blind_spots(const struct record_flight *flight,

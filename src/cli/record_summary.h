@@ -11,7 +11,7 @@ struct record_result {
     const struct channel *channel;
     struct framer_counts written;
     const struct record_options *options;
-    uint64_t duration; /* ns */
+    uint64_t duration;                  /* ns */
     const struct record_flight *flight; /* or NULL; with it, `written` is what reached memory */
 };
 

@@ -10,5 +10,7 @@ struct info_style {
     bool all;     /* do not shorten long lists */
 };
 
-void info_text(struct text *out, const struct summary *summary, const struct snapshot_reason *reason, struct info_style style);
-void info_json(struct json *json, const struct summary *summary, const struct snapshot_reason *reason);
+void info_text(struct text *out, const struct summary *summary,
+               const struct snapshot_reason *reason, struct info_style style);
+void info_json(struct json *json, const struct summary *summary,
+               const struct snapshot_reason *reason);

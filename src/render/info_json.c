@@ -105,7 +105,8 @@ static void write_traces(struct json *json, const struct cursor *cursor)
     json_end_array(json);
 }
 
-void info_json(struct json *json, const struct summary *summary, const struct snapshot_reason *reason)
+void info_json(struct json *json, const struct summary *summary,
+               const struct snapshot_reason *reason)
 {
     json_begin_object(json, NULL);
     json_unsigned(json, "events", summary->events);

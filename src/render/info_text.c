@@ -288,7 +288,8 @@ static void write_losses(struct sheet *sheet)
     write_more(sheet, "  ", summary->loss_count - count, "losses");
 }
 
-void info_text(struct text *out, const struct summary *summary, const struct snapshot_reason *reason, struct info_style style)
+void info_text(struct text *out, const struct summary *summary,
+               const struct snapshot_reason *reason, struct info_style style)
 {
     struct sheet sheet = {out, summary, style};
     write_origin(&sheet);

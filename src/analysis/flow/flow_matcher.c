@@ -117,7 +117,7 @@ build_key(struct flow_matcher *matcher, struct stage *stage, bool own, const str
 }
 
 int flow_read_time(struct field_reader *at, const struct event *event, int64_t *time,
-                     struct error *error)
+                   struct error *error)
 {
     *time = event->time;
     struct value value;

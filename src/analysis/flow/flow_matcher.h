@@ -67,6 +67,6 @@ const struct stage_counts *flow_matcher_counts(const struct flow_matcher *matche
 
 /* Gives the time of a stage's event. `at` has no reference if the stage has no such field. */
 int flow_read_time(struct field_reader *at, const struct event *event, int64_t *time,
- struct error *error);
+                   struct error *error);
 
 void flow_matcher_release(struct flow_matcher *matcher, struct chain *chain);

@@ -43,11 +43,11 @@ static void add_heading(const struct page *page, const struct snapshot_reason *r
     if (!reason->flow)
         text_format(page->out, "  The event%s", reason->steps.count > 1 ? "s" : "");
     else
-        text_format(page->out, "  The offending flow: %s",
-                    awaited ? "unfinished"
-                            : figures_format((double)time_between(first_time(reason),
-                                                                  last_time(reason)))
-                                  .string);
+        text_format(
+            page->out, "  The offending flow: %s",
+            awaited ? "unfinished"
+                    : figures_format((double)time_between(first_time(reason), last_time(reason)))
+                          .string);
     page_ink(page, INK_PLAIN);
     text_add(page->out, ", from ");
     time_text_add(page->out, &(struct time_style){0}, first_time(reason));
@@ -67,7 +67,8 @@ static void add_steps(const struct page *page, struct snapshot_reason *reason)
     struct waterfall waterfall = {page, &reason->threads, widen(page, 0, awaited),
                                   first_time(reason), time_between(first_time(reason), end)};
     for (size_t i = 0; i < reason->steps.count; i++)
-        waterfall.label_columns = widen(page, waterfall.label_columns, reason->steps.items[i].label);
+        waterfall.label_columns =
+            widen(page, waterfall.label_columns, reason->steps.items[i].label);
 
     for (size_t i = 0; i < reason->steps.count; i++) {
         const struct reason_step *step = &reason->steps.items[i];
@@ -139,9 +140,9 @@ static void add_events(struct json *json, const struct snapshot_reason *reason)
         json_begin_object(json, NULL);
         json_string(json, "from", steps[i - 1].label);
         json_string(json, "to", steps[i].label);
-        json_signed(json, "duration",
-                    time_between(snapshot_reason_time(reason, i - 1),
-                                 snapshot_reason_time(reason, i)));
+        json_signed(
+            json, "duration",
+            time_between(snapshot_reason_time(reason, i - 1), snapshot_reason_time(reason, i)));
         json_end_object(json);
     }
     json_end_array(json);
