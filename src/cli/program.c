@@ -77,11 +77,12 @@ int program_start(struct program *program, char **command, const char *runtime_f
     return -1;
 }
 
+/* The children of other threads are a trigger's commands. */
 static void reap(struct program *program)
 {
     int status;
     pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+    while ((pid = waitpid(-1, &status, WNOHANG | __WNOTHREAD)) > 0) {
         if (pid == program->pid && !program->ended) {
             program->ended = true;
             program->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);

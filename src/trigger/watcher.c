@@ -179,6 +179,12 @@ static void enter(struct outlet *outlet, const struct parcel *parcel)
         watcher->listener.progressed(watcher->listener.trigger);
 }
 
+static uint64_t busy_since(struct outlet *outlet)
+{
+    struct outlet *queue = &WATCHER_OF(outlet, entrance)->queue->outlet;
+    return queue->busy_since(queue);
+}
+
 static bool is_congested(struct outlet *outlet)
 {
     struct outlet *queue = &WATCHER_OF(outlet, entrance)->queue->outlet;
@@ -266,7 +272,7 @@ int watcher_create(struct watcher **out, struct admission *admission,
     *watcher = (struct watcher){
         .config = config,
         .listener = listener,
-        .entrance = {.take = enter, .is_congested = is_congested},
+        .entrance = {enter, busy_since, is_congested},
         .last_job = {give_last_verdicts},
         .judge = {judge},
         .admission = admission,

@@ -105,8 +105,11 @@ static void read_trace(struct cursor *cursor, struct event_lines *lines)
     }
     require_success(result, &error);
     require_success(summary_finish(summary, &error), &error);
-    info_text(&out, summary, (struct info_style){lines->color, lines->cycles});
-    info_json(&(struct json){.out = &out}, summary);
+    struct snapshot_reason reason = {0};
+    (void)snapshot_reason_read(&reason, summary->cursor, &(struct error){0});
+    info_text(&out, summary, &reason, (struct info_style){lines->color, lines->cycles});
+    info_json(&(struct json){.out = &out}, summary, &reason);
+    snapshot_reason_free(&reason);
     summary_destroy(summary);
     text_free(&out);
 }
