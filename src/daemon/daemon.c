@@ -108,6 +108,7 @@ void daemon_close(struct daemon *daemon)
     for (size_t i = 0; i < daemon->open_parts; i++)
         if (daemon_parts[i]->close)
             daemon_parts[i]->close(daemon);
+    live_await_viewers(NS_PER_S);
     collector_free(daemon->host.collector);
     mailbox_close(&daemon->mailbox);
     runtime_withdraw_notice(&daemon->runtime);

@@ -6,7 +6,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "buffer/stamps.h"
+
 #define USUAL_ADDRESS "127.0.0.1:5344"
+
+/* Open ones, and closed ones that still have viewers. */
+static _Atomic unsigned session_count;
 
 static void drop_oldest(struct live_feed *feed)
 {
@@ -199,6 +204,7 @@ int live_session_open(struct live_session **out, struct live_servers *servers,
     struct live_session *session = malloc(sizeof(*session));
     if (!session)
         return error_no_memory(error);
+    session_count++;
     *session = (struct live_session){NULL, servers, 0, options->owner, options->timer_us};
     if (find_server(&session->server, servers, options, error) < 0)
         goto fail;
@@ -226,6 +232,7 @@ void live_session_free(struct live_session *session)
     free(session->feeds.items);
     text_free(&session->url);
     free(session);
+    session_count--;
 }
 
 void live_session_close(struct live_session *session)
@@ -252,4 +259,11 @@ void live_session_close(struct live_session *session)
 const char *live_session_url(const struct live_session *session)
 {
     return session->url.data;
+}
+
+void live_await_viewers(uint64_t ns)
+{
+    uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + ns;
+    while (session_count && clock_ns(CLOCK_MONOTONIC) < deadline)
+        usleep(1000);
 }

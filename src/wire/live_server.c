@@ -1,6 +1,7 @@
 /* A server's thread: its connections, and how long each may wait or be waited for. */
 #include "wire/live_viewer.h"
 
+#include <fcntl.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -37,8 +38,12 @@ struct switchboard {
     uint64_t deaf_until_ms;
 };
 
-/* The servers that are retired and have yet to end. */
-static _Atomic unsigned lingering;
+/*
+ * Servers that have no session, but still have viewers. As with LTTng's relay, `babeltrace2 URL`
+ * outlasts its session and waits for another of that name, so such a server may be needed again.
+ */
+static struct live_server *retired;
+static pthread_mutex_t retired_lock = PTHREAD_MUTEX_INITIALIZER; /* before a server's */
 
 static uint64_t now_ms(void)
 {
@@ -191,6 +196,26 @@ static void free_server(struct live_server *server)
     free(server);
 }
 
+/* With `retired_lock`. False if it is not on the list. */
+static bool unlist(const struct live_server *server)
+{
+    for (struct live_server **link = &retired; *link; link = &(*link)->next_retired) {
+        if (*link == server) {
+            *link = server->next_retired;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool may_end(const struct live_server *server)
+{
+    pthread_mutex_lock(&retired_lock);
+    bool was_listed = unlist(server);
+    pthread_mutex_unlock(&retired_lock);
+    return was_listed;
+}
+
 static void *serve(void *context)
 {
     struct switchboard board = {context};
@@ -200,21 +225,47 @@ static void *serve(void *context)
         for (size_t i = board.count; i-- > 0;) {
             struct connection *connection = &board.connections[i];
             if (!converse(connection, now) || has_outstayed(connection, now) ||
-                (is_retired && !connection->viewer.attachments.count && !connection->reply.length))
+                (is_retired && connection->is_stranger))
                 hang_up(&board, connection);
         }
-        if (is_retired && !board.count)
+        if (is_retired && !board.count && may_end(board.server))
             break;
         sleep_and_listen(&board, is_retired);
     }
     free_server(board.server);
-    lingering--;
     return NULL;
+}
+
+/* With `retired_lock`, without which the thread could free the server at any time. */
+static void set_retired(struct live_server *server, bool is_retired)
+{
+    pthread_mutex_lock(&server->lock);
+    server->is_retired = is_retired;
+    pthread_mutex_unlock(&server->lock);
+    (void)eventfd_write(server->bell, 1);
+}
+
+static struct live_server *revive(const union live_address *address, int listener)
+{
+    pthread_mutex_lock(&retired_lock);
+    struct live_server *server = retired;
+    while (server && (memcmp(&server->address, address, live_address_size(address)) != 0 ||
+                      dup3(listener, server->listener, O_CLOEXEC) < 0))
+        server = server->next_retired;
+    if (server) {
+        close(listener);
+        unlist(server);
+        set_retired(server, false);
+    }
+    pthread_mutex_unlock(&retired_lock);
+    return server;
 }
 
 int live_server_start(struct live_server **out, const union live_address *address, int listener,
                       struct error *error)
 {
+    if ((*out = revive(address, listener)))
+        return 0;
     struct live_server *server = malloc(sizeof(*server));
     if (!server) {
         close(listener);
@@ -237,13 +288,12 @@ int live_server_start(struct live_server **out, const union live_address *addres
 
 void live_server_retire(struct live_server *server)
 {
-    lingering++;
     (void)shutdown(server->listener, SHUT_RDWR);
-    /* The thread may free it all as soon as it has the lock. */
-    pthread_mutex_lock(&server->lock);
-    server->is_retired = true;
-    (void)eventfd_write(server->bell, 1);
-    pthread_mutex_unlock(&server->lock);
+    pthread_mutex_lock(&retired_lock);
+    server->next_retired = retired;
+    retired = server;
+    set_retired(server, true);
+    pthread_mutex_unlock(&retired_lock);
 }
 
 void live_server_unlock_with_news(struct live_server *server)
@@ -253,11 +303,4 @@ void live_server_unlock_with_news(struct live_server *server)
     pthread_mutex_unlock(&server->lock);
     if (is_awaited)
         (void)eventfd_write(server->bell, 1);
-}
-
-void live_await_viewers(uint64_t ns)
-{
-    uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + ns;
-    while (lingering && clock_ns(CLOCK_MONOTONIC) < deadline)
-        usleep(1000);
 }

@@ -66,6 +66,7 @@ struct live_server {
     uint64_t last_id;
     bool is_awaited; /* a viewer waits for news */
     bool is_retired;
+    struct live_server *next_retired;
 };
 
 /* With the lock. Viewers meet a feed once it has metadata, or never will. */

@@ -12,10 +12,12 @@
 enum {
     /*
      * babeltrace2 sleeps for 100 ms when told to retry, so it is left to wait for an index instead.
-     * But its source and its muxer each hold messages back until they have 15. So many beacons, a
-     * nanosecond apart, push a packet's last events through both.
+     * But its source and its muxer each hold messages back until they have 15. So many beacons,
+     * close together, push a packet's last events through both.
      */
     NUDGES = 30,
+    /* It also warns when two streams' beacons have one time, so each has its own of so many ns. */
+    BEACON_PHASES = 1024,
     METADATA_PIECE = 256 << 10,
 };
 
@@ -92,7 +94,12 @@ static void give_empty_packet(struct live_stream *stream, uint64_t time, const u
 
 static void give_beacon(struct live_stream *stream, uint64_t reached, struct live_index *index)
 {
-    stream->time = stream->nudges ? stream->time + 1 : reached;
+    uint64_t limit = stream->time + BEACON_PHASES;
+    if (reached < limit)
+        return;
+    if (!stream->nudges)
+        limit = reached;
+    stream->time = limit - (limit - stream->number) % BEACON_PHASES;
     stream->nudges -= stream->nudges > 0;
     stream->follows_packet = false;
     index->status = htobe32(LIVE_INDEX_IDLE);
@@ -141,7 +148,7 @@ int live_stream_next(struct live_stream *stream, size_t feeds_met, bool wants_nu
     } else if (next.is_closed) {
         index->status = htobe32(LIVE_INDEX_ENDED);
         stream->has_ended = true;
-    } else if (next.time > stream->time) {
+    } else {
         give_beacon(stream, next.time, index);
     }
     parcel_release(next.parcel);

@@ -11,6 +11,7 @@ struct live_stream {
     struct live_feed *feed;
     struct live_place place;
     uint64_t time; /* the latest that the viewer has been given */
+    size_t number; /* among its session's */
     uint64_t sequence, discarded;
     size_t metadata_given;
     unsigned nudges;     /* beacons to give without waiting */

@@ -107,6 +107,7 @@ static bool meet_feeds(struct live_viewer *viewer, struct live_attachment *attac
             return false;
         **place = from_now ? (struct live_stream){feed, feed->end, feed->reached}
                            : (struct live_stream){feed, .time = viewer->time};
+        (*place)->number = attachment->streams.count;
     }
     return true;
 }
