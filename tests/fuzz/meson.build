@@ -5,6 +5,7 @@ fuzz_targets = [
   'decoder',
   'expression',
   'flow',
+  'live',
   'period',
   'rules',
   'tsdl',

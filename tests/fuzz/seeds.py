@@ -15,6 +15,7 @@ from random_trace import random_trace  # noqa: E402
 
 LARGEST = 8000
 WORDS = {
+    "live": "\0\0\0\x08 \0\0\0\x14 \1\0\0\2",
     "tsdl": """trace env clock stream event callsite typealias typedef struct variant enum integer
         floating_point string const align( := ... size= align= signed=true; byte_order=be; base=x;
         encoding=UTF8; exp_dig=8;mant_dig=24; map=clock.c.value; packet.header packet.context
@@ -170,6 +171,21 @@ def buffer():
             + step(HEADER, DESCRIPTIONS_SIZE, words(2 * len(described))) + events,
             begin + step(HEADER, CLOCK, words(2)) + events,
             begin + events + step(COLLECT) + step(TRUNCATE, 600)]
+
+
+def live():
+    def request(command, *numbers, form=">QQI"):
+        body = struct.pack(form[:len(numbers) + 1], *numbers)
+        return struct.pack(">QII", len(body), command, 0) + body
+
+    def reading(feed):
+        stream = (2 << 23 | feed) << 1
+        return request(4, stream) + request(6, stream + 1) + request(5, stream, 1 << 32, 40)
+
+    greeting = request(1, 0, 2, 4, 1, form=">QIII") + request(8) + request(2)
+    return [greeting + request(3, 2, 0, seek) + reading(0) * 2 + request(7, 2)
+            + (reading(0) + reading(1)) * 8 + request(7, 2) + request(9, 2) + request(3, 1, 0, seek)
+            for seek in (1, 2)]
 
 
 def main(target, folder):
