@@ -41,6 +41,7 @@ static const struct {
     {"hello", handle_hello},
     {"shutdown", handle_shutdown},
     {"programs", handle_programs},
+    {"measure", handle_measure},
     {"list", handle_list},
     {"describe", handle_describe},
     {"create", handle_create, true},

@@ -48,3 +48,4 @@ request_handler handle_create, handle_destroy, handle_start, handle_stop, handle
 request_handler handle_enable_channel, handle_disable_channel, handle_enable_event,
     handle_disable_event, handle_add_context, handle_track, handle_untrack;
 request_handler handle_programs;
+request_handler handle_measure;

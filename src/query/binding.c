@@ -6,11 +6,20 @@
 #include <string.h>
 
 #include "base/glob.h"
+#include "ctf/trace.h"
 
 int class_list_add_cursor(struct class_list *list, const struct cursor *cursor, struct error *error)
 {
     for (size_t i = 0; i < cursor_class_count(cursor); i++)
         if (!array_push(list, cursor_class(cursor, i)))
+            return error_no_memory(error);
+    return 0;
+}
+
+int class_list_add_trace(struct class_list *list, const struct trace *trace, struct error *error)
+{
+    for (size_t i = 0; i < trace->schema->events.count; i++)
+        if (!array_push(list, &trace->classes[i].class))
             return error_no_memory(error);
     return 0;
 }

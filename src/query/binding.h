@@ -12,6 +12,7 @@ struct class_list {
 
 int class_list_add_cursor(struct class_list *list, const struct cursor *cursor,
                           struct error *error);
+int class_list_add_trace(struct class_list *list, const struct trace *trace, struct error *error);
 
 /*
  * Adds those of `all` whose names fit the pattern. If none does, it fails with the nearest name,

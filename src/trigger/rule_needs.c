@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "analysis/flow/flow_check.h"
 #include "output/parcel_reader.h"
 
 /* An event's name has a colon too, but never a blank after it. */
@@ -129,6 +130,16 @@ bool trigger_add_contexts(const struct rule_set *set, struct arena *arena, strin
     return has_memory;
 }
 
+bool needs_add_flow(const struct flow_definition *flow, struct arena *arena, string_list *patterns,
+                    string_list *contexts)
+{
+    for (size_t i = 0; i < flow->stages.count; i++)
+        if (!add_once(arena, patterns, flow->stages.items[i].event) ||
+            !add_of_stage(&flow->stages.items[i], arena, contexts))
+            return false;
+    return true;
+}
+
 /* The classes that a trace of every event met so far would have. */
 struct census {
     struct outlet outlet;
@@ -142,24 +153,21 @@ static void take_metadata(struct outlet *outlet, const struct parcel *parcel)
     struct error error;
     if (parcel_reader_enter(&census->reader, parcel, &error) < 0)
         return;
-    const struct trace *trace = parcel_reader_trace(&census->reader);
-    for (size_t i = 0; i < trace->schema->events.count; i++)
-        (void)array_push(&census->classes, &trace->classes[i].class);
+    (void)class_list_add_trace(&census->classes, parcel_reader_trace(&census->reader), &error);
 }
 
-static void take_census(struct census *census, const struct trigger_config *config,
-                        const string_list *contexts)
+static void take_census(struct census *census, struct collector *collector,
+                        const struct event_rule *matches, const string_list *contexts)
 {
     struct event_rule rule = {.least_severe = UINT8_MAX};
-    if (config->matches)
-        rule = *config->matches;
+    if (matches)
+        rule = *matches;
     rule.filter = NULL;
     struct channel *channel = NULL;
     struct error error;
     if (channel_create(&channel, &(struct channel_config){.contexts = *contexts},
-                       &config->collector->selection, &error) == 0 &&
-        channel_add_rule(channel, &rule, &error) == 0 &&
-        channel_meet(channel, &config->collector->kinds))
+                       &collector->selection, &error) == 0 &&
+        channel_add_rule(channel, &rule, &error) == 0 && channel_meet(channel, &collector->kinds))
         (void)channel_begin(channel, &census->outlet, &error);
     channel_free(channel);
 }
@@ -169,7 +177,7 @@ void needs_review(const struct trigger_config *config, const string_list *contex
 {
     struct census census = {{take_metadata}};
     struct error error;
-    take_census(&census, config, contexts);
+    take_census(&census, config->collector, config->matches, contexts);
     for (size_t i = 0; census.classes.count && config->rules && i < config->rules->rules.count; i++)
         if (rule_set_check_rule(config->rules, i, &census.classes, &error) < 0)
             note(notes, "%s", error.message);
@@ -186,4 +194,15 @@ void needs_review(const struct trigger_config *config, const string_list *contex
     }
     free(census.classes.items);
     parcel_reader_free(&census.reader);
+}
+
+int needs_check_flow(struct collector *collector, const struct flow_definition *flow,
+                     const string_list *contexts, struct error *error)
+{
+    struct census census = {{take_metadata}};
+    take_census(&census, collector, NULL, contexts);
+    int result = flow_check(flow, &census.classes, error);
+    free(census.classes.items);
+    parcel_reader_free(&census.reader);
+    return result;
 }
