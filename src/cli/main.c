@@ -24,6 +24,7 @@ extern const struct command enable_event_command, disable_event_command, enable_
     disable_channel_command, add_context_command, track_command, untrack_command;
 extern const struct command snapshot_command, rotate_command, enable_rotation_command,
     disable_rotation_command, clear_command, regenerate_command, metadata_command;
+extern const struct command view_command, top_command;
 #define WITH_JSON_C(command) (&(command))
 #else
 #define WITH_JSON_C(command) NULL
@@ -72,6 +73,8 @@ static const struct listed_command commands[] = {
     {"metadata", WITH_JSON_C(metadata_command)},
 
     {.heading = "Triggers and live views"},
+    {"view", WITH_JSON_C(view_command)},
+    {"top", WITH_JSON_C(top_command)},
 
     {.heading = "The machine"},
     {"daemon", WITH_JSON_C(daemon_command)},

@@ -15,7 +15,12 @@ if json_c.found()
       'session_control.c',
       'session_text.c',
       'snapshot.c',
+      'screen.c',
+      'top.c',
+      'top_frame.c',
+      'top_sample.c',
       'track.c',
+      'view.c',
     ))
 endif
 
@@ -38,6 +43,8 @@ eosin = executable('eosin',
   'period_options.c',
   'periods.c',
   'print.c',
+  'print_live.c',
+  'printer.c',
   'program.c',
   'propose.c',
   'reading.c',

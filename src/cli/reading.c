@@ -1,13 +1,13 @@
 #include "cli/reading.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/moment.h"
 #include "base/units.h"
 #include "cli/output.h"
-#include "query/event_filter.h"
 
 enum {
     EVENTS_BETWEEN_LOOKS = 1 << 16, /* at the clock, for progress */
@@ -94,29 +94,39 @@ static int take_time(const struct reading *reading, const char *name, int64_t *t
     return 0;
 }
 
-static int make_filter(struct reading *reading, struct error *error)
+int filter_from_options(struct event_filter **filter, const struct class_list *classes,
+                        const struct arguments *arguments, struct error *doubt, struct error *error)
 {
-    const struct arguments *arguments = reading->arguments;
     const char *value;
     if (!option_given(arguments, "event") && !option_given(arguments, "filter"))
         return 0;
-    bool is_first = !reading->filter;
-    event_filter_free(reading->filter);
-    reading->filter = NULL;
-    if (event_filter_create(&reading->filter, reading->cursor, error) < 0)
+    event_filter_free(*filter);
+    *filter = NULL;
+    if (event_filter_create(filter, classes, error) < 0)
         return -1;
-    struct error doubt = {0};
-    if (option_given(arguments, "follow"))
-        event_filter_expect_more(reading->filter, &doubt);
+    event_filter_expect_more(*filter, doubt);
     for (size_t at = 0; (value = option_next(arguments, "event", &at));)
-        if (event_filter_select(reading->filter, value, error) < 0)
+        if (event_filter_select(*filter, value, error) < 0)
             return error_prefix(error, "--event: ");
     for (size_t at = 0; (value = option_next(arguments, "filter", &at));)
-        if (event_filter_require(reading->filter, value, error) < 0)
+        if (event_filter_require(*filter, value, error) < 0)
             return error_prefix(error, "--filter: ");
-    if (is_first && doubt.kind)
-        say("note: so far, %s", doubt.message);
     return 0;
+}
+
+static int make_filter(struct reading *reading, struct error *error)
+{
+    struct class_list classes = {0};
+    struct error doubt = {0};
+    bool is_first = !reading->filter, follows = option_given(reading->arguments, "follow");
+    int result = class_list_add_cursor(&classes, reading->cursor, error);
+    if (result == 0)
+        result = filter_from_options(&reading->filter, &classes, reading->arguments,
+                                     follows ? &doubt : NULL, error);
+    free(classes.items);
+    if (result == 0 && is_first && doubt.kind)
+        say("note: so far, %s", doubt.message);
+    return result;
 }
 
 int reading_open(struct reading *reading, const struct arguments *arguments, struct error *error)

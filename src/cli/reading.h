@@ -15,7 +15,7 @@
 
 #include "base/text.h"
 #include "cli/arguments.h"
-#include "ctf/cursor.h"
+#include "query/event_filter.h"
 
 /* A table for struct command's `options`. */
 extern const struct option_spec reading_options[];
@@ -69,6 +69,14 @@ int reading_interrupt(struct reading *reading, struct error *error);
  * else 3 if there was damage, else 0.
  */
 int reading_close(struct reading *reading, const struct error *error);
+
+/*
+ * Replaces the filter by that of --event and --filter, if either was given. `doubt` is NULL, or as
+ * for event_filter_expect_more().
+ */
+int filter_from_options(struct event_filter **filter, const struct class_list *classes,
+                        const struct arguments *arguments, struct error *doubt,
+                        struct error *error);
 
 /* Whether some events have no time, so that durations to and from them mean nothing. */
 bool lacks_a_clock(const struct cursor *cursor);

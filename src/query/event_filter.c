@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "query/binding.h"
-
 struct class_rule {
     bool passes;
     ARRAY(struct condition) conditions;
@@ -17,16 +15,19 @@ struct event_filter {
     struct error *doubt; /* or NULL */
 };
 
-int event_filter_create(struct event_filter **out, const struct cursor *cursor, struct error *error)
+int event_filter_create(struct event_filter **out, const struct class_list *classes,
+                        struct error *error)
 {
     struct event_filter *filter = calloc(1, sizeof(*filter));
-    if (!filter || class_list_add_cursor(&filter->all, cursor, error) < 0 ||
-        !(filter->rules = calloc(filter->all.count + 1, sizeof(*filter->rules)))) {
+    if (!filter || !array_reserve(&filter->all, classes->count) ||
+        !(filter->rules = calloc(classes->count + 1, sizeof(*filter->rules)))) {
         event_filter_free(filter);
         return error_no_memory(error);
     }
-    for (size_t i = 0; i < filter->all.count; i++)
+    for (size_t i = 0; i < classes->count; i++) {
+        filter->all.items[filter->all.count++] = classes->items[i];
         filter->rules[i].passes = true;
+    }
     *out = filter;
     return 0;
 }

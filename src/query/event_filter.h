@@ -1,15 +1,18 @@
 /*
- * Chooses among a cursor's events by name (--event) and by content (--filter). All names are
+ * Chooses among a source's events by name (--event) and by content (--filter). All names are
  * looked up at the start, so a misspelt one is an error and not an empty result.
  */
 #pragma once
 
-#include "ctf/cursor.h"
+#include "query/binding.h"
 
 struct event_filter;
 
-/* It passes every event until it is narrowed. Free it before the cursor is closed. */
-int event_filter_create(struct event_filter **out, const struct cursor *cursor,
+/*
+ * `classes` are all of a source's, in the order of their indexes. It passes every event until it is
+ * narrowed. Free it before the source is closed.
+ */
+int event_filter_create(struct event_filter **out, const struct class_list *classes,
                         struct error *error);
 void event_filter_free(struct event_filter *filter);
 
