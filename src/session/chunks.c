@@ -103,7 +103,8 @@ static int claim(struct chunk_task *task)
     char path[PATH_MAX];
     for (task->chunk.claim = 1;; task->chunk.claim++) {
         path_of_chunk(task, path);
-        if (mkdir(path, 0777) == 0)
+        /* A session that this one replaces removes the output, if it is empty, as it ends. */
+        if (mkdir(path, 0777) == 0 || (errno == ENOENT && make_folder(path)))
             return 0;
         if (errno != EEXIST || task->chunk.claim == NAME_TRIES)
             return error_from_errno(&task->error, "cannot record into %s",
