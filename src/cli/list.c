@@ -93,6 +93,7 @@ static int list_session(struct client *client, const char *name)
 {
     int called = eosin_ctl_describe(client->ctl, name);
     struct json_object *session = client->ctl->result, *channels = ctl_get(session, "channels");
+    bool has_several = ctl_count(channels) > 1;
     if ((called == 0 && narrow(client, session) < 0) || client_report(client, called) < 0)
         return -1;
     show_session_briefly(client, session);
@@ -102,7 +103,7 @@ static int list_session(struct client *client, const char *name)
     }
     show_session_details(client, session);
     for (size_t i = 0; i < ctl_count(channels); i++)
-        show_channel(client, ctl_item(channels, i));
+        show_channel(client, ctl_item(channels, i), has_several);
     return 0;
 }
 

@@ -38,7 +38,7 @@ static int report_end(struct client *client, int called, const char *done)
                *path = eosin_ctl_result_path(client->ctl);
     client_line(client, "Session %s %s: %s, %s.", session, done, events_text(status).string,
                 lost_text(status).string);
-    if (path)
+    if (path && eosin_ctl_result_events(client->ctl))
         client_line(client, "Its %s %s",
                     *client_result(client, "path") ? "last chunk is" : "trace is in", path);
     return result < 0 ? -1 : check_output(status, session, &client->error);
@@ -77,10 +77,11 @@ static int set_one(struct client *client, const char *session)
 static int rotate_one(struct client *client, const char *session)
 {
     int result = client_report(client, eosin_ctl_rotate(client->ctl, session, waiting(client)));
-    if (client->ctl->result)
-        client_line(client, "Session %s rotated. The chunk %s %s", client_result(client, "session"),
-                    waiting(client) == EOSIN_CTL_WAIT ? "is" : "will be",
-                    client_result(client, "path"));
+    const char *name = client_result(client, "session"), *path = client_result(client, "path");
+    if (*path)
+        client_line(client, "Session %s rotated. The chunk is %s", name, path);
+    else if (result == 0)
+        client_line(client, "Session %s is rotating.", name);
     return result;
 }
 

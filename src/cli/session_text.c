@@ -31,10 +31,13 @@ struct phrase events_text(struct json_object *status)
 struct phrase lost_text(struct json_object *status)
 {
     struct phrase phrase = {"none lost"};
-    bool is_exact = ctl_get_bool(status, "lost_is_exact");
-    if (ctl_get_unsigned(status, "lost"))
-        snprintf(phrase.string, sizeof(phrase.string), "%s%s lost", is_exact ? "" : "about ",
-                 COUNT(status, "lost"));
+    uint64_t gaps = ctl_get_unsigned(status, "gaps");
+    if (gaps)
+        snprintf(phrase.string, sizeof(phrase.string), "%s lost, and an unknown number in %s gap%s",
+                 COUNT(status, "lost"), COUNT(status, "gaps"), gaps == 1 ? "" : "s");
+    else if (ctl_get_unsigned(status, "lost"))
+        snprintf(phrase.string, sizeof(phrase.string), "%s%s lost",
+                 ctl_get_bool(status, "lost_is_exact") ? "" : "at most ", COUNT(status, "lost"));
     return phrase;
 }
 
@@ -210,12 +213,8 @@ static void show_limits(struct client *client, struct json_object *channel)
     else
         client_line(client, ROW "new events are dropped and counted", "when full");
 
+    client_line(client, ROW "%s", "memory", SIZE(channel, "memory"));
     struct text text = {0};
-    if (ctl_get_unsigned(channel, "num_subbuf"))
-        text_format(&text, "%s ", COUNT(channel, "num_subbuf"));
-    if (ctl_get_unsigned(channel, "subbuf_size"))
-        text_format(&text, "%s %s", text.length ? "of" : "each of", SIZE(channel, "subbuf_size"));
-    show_text(client, "sub-buffers", &text);
     if (ctl_get_unsigned(channel, "tracefile_size"))
         text_format(&text, "up to %s each", SIZE(channel, "tracefile_size"));
     if (ctl_get_unsigned(channel, "tracefile_count"))
@@ -225,7 +224,7 @@ static void show_limits(struct client *client, struct json_object *channel)
         client_line(client, ROW "every %s", "written", TIME(channel, "switch_timer_us"));
 }
 
-void show_channel(struct client *client, struct json_object *channel)
+void show_channel(struct client *client, struct json_object *channel, bool with_totals)
 {
     struct json_object *events = ctl_get(channel, "events"), *status = ctl_get(channel, "status");
     struct text text = {0};
@@ -239,6 +238,7 @@ void show_channel(struct client *client, struct json_object *channel)
         client_line(client, ROW "none; \"eosin enable-event\" adds some", "events");
     for (size_t i = 0; i < ctl_count(events); i++)
         show_event(client, i ? "" : "events", ctl_item(events, i));
-    show_figures(client, status);
+    if (with_totals)
+        show_figures(client, status);
     show_names(client, ctl_get(status, "by_name"));
 }

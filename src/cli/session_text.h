@@ -4,7 +4,7 @@
 #include "cli/client.h"
 
 struct phrase {
-    char string[80];
+    char string[128];
 };
 
 struct phrase events_text(struct json_object *status); /* 1,234 events */
@@ -17,4 +17,4 @@ int check_output(struct json_object *status, const char *session, struct error *
 void show_session_briefly(struct client *client, struct json_object *session);
 /* The rest, but for its channels. */
 void show_session_details(struct client *client, struct json_object *session);
-void show_channel(struct client *client, struct json_object *channel);
+void show_channel(struct client *client, struct json_object *channel, bool with_totals);
