@@ -74,7 +74,8 @@ static int search_file(struct loader *loader, const char *path, struct error *er
     struct json_object *entries = json_object_new_array();
     int result = read_bytes(&text, path, error);
     if (result == 0)
-        result = parse_file(&(struct saved_file){path, text.data, text.length}, entries, error);
+        result =
+            parse_file(&(struct saved_file){path, text_string(&text), text.length}, entries, error);
     if (result == 0 && !ctl_tree_is_whole(entries))
         result = error_no_memory(error);
     for (size_t i = 0; result == 0 && i < ctl_count(entries); i++)

@@ -65,5 +65,6 @@ static_library('eosin-ctl', control_sealed, pic: true, install: true)
 
 import('pkgconfig').generate(libeosin_ctl_shared,
   name: 'eosin-ctl',
+  requires_private: control_dependencies,
   libraries: get_option('rpath') ? ['-Wl,-rpath,${libdir}'] : [],
   description: 'Controls the recording sessions of Eosin')

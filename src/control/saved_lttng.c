@@ -252,11 +252,14 @@ static void read_outputs(struct reader *reader, struct xml_element *element,
 {
     ctl_put_string(description, "output", read_destination(reader, element));
     struct xml_element *first = xml_child(xml_child(element, "snapshot_outputs"), "output");
-    if (!first)
+    const char *path = read_destination(reader, first);
+    if (!first || (!path && !ctl_get(reader->entry, "url"))) {
+        xml_skip(first);
         return;
+    }
     struct json_object *output = ctl_put(description, "snapshot_output", json_object_new_object());
     ctl_put_string(output, "name", xml_text(first, "name"));
-    ctl_put_string(output, "path", read_destination(reader, first));
+    ctl_put_string(output, "path", path);
     /* "No limit" may be saved as 2^64 - 1. */
     const char *limit = xml_text(first, "max_size");
     if (limit && strcmp(limit, "18446744073709551615") != 0)

@@ -11,13 +11,19 @@ fuzz_targets = [
   'tsdl',
 ]
 
+fuzz_dependencies = [core]
+if json_c.found()
+  fuzz_targets += 'saved'
+  fuzz_dependencies = [control]
+endif
+
 fuzz_support = static_library('fuzz_support', 'fuzz.c', 'sample_trace.c', dependencies: core)
 foreach name : fuzz_targets
   if get_option('fuzzers')
     executable('fuzz_' + name, 'fuzz_' + name + '.c',
-      link_args: '-fsanitize=fuzzer', link_with: fuzz_support, dependencies: core)
+      link_args: '-fsanitize=fuzzer', link_with: fuzz_support, dependencies: fuzz_dependencies)
   else
     # Only compiled, so that the linters see it and a change of interface does not go unnoticed.
-    static_library('fuzz_' + name, 'fuzz_' + name + '.c', dependencies: core)
+    static_library('fuzz_' + name, 'fuzz_' + name + '.c', dependencies: fuzz_dependencies)
   endif
 endforeach

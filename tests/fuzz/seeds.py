@@ -40,6 +40,8 @@ WORDS = {
         18446744073709551615 9223372036854775808 “ ”""",
     "flow": """-> → a:x a:y b:z a:* "a:x" (id) (id=qty) (sym,px) once fifo at as within 1us 5s
         1.5ms 9223372036854775807ns""",
+    "saved": """<a/> <name/> <context/> SINGLE ALL <![CDATA[ ]]> &#10; -1 false null \\u0000
+        18446744073709551615 "rotation":{"size":1}, "snapshot_output":{"path":"/"},""",
     "buffer": "eosin_text( eosin_enum( static_cast< -> :: a:n _length struct",
 }
 WORDS["flow"] += " " + WORDS["expression"]
@@ -186,6 +188,34 @@ def live():
     return [greeting + request(3, 2, 0, seek) + reading(0) * 2 + request(7, 2)
             + (reading(0) + reading(1)) * 8 + request(7, 2) + request(9, 2) + request(3, 1, 0, seek)
             for seek in (1, 2)]
+
+
+def saved():
+    def tag(path, *inside):
+        first, _, rest = path.partition("/")
+        return f"<{first}>{tag(rest, *inside) if rest else ''.join(inside)}</{first}>"
+
+    event = tag("events/event", tag("name", "a:*"), tag("loglevel_type", "RANGE"),
+                tag("loglevel", "4"), tag("filter", "a &gt; 1"), tag("exclusions/exclusion", "a:b"))
+    channel = tag("channels/channel", tag("name", "c"), tag("blocking_timeout", "-1"), event,
+                  tag("subbuffer_size", "4096"),
+                  tag("contexts", tag("context/type", "VPID"), tag("context/app/ctx_name", "x"),
+                      tag("context/perf/name", "perf_thread_raw_r1_a_b")))
+    users = tag("process_attr_trackers/vuid_process_attr_tracker/process_attr_values",
+                tag("vuid/id", "5"), tag("vuid/name", "root"))
+    folder = tag("consumer_output", tag("enabled", "true"), tag("destination/path", "/trace"))
+    older = tag("trackers/pid_tracker/targets/pid_target/pid", "1")
+    sessions = [
+        [tag("domains", tag("domain", tag("type", "KERNEL"), tag("channels/channel/name", "k")),
+             tag("domain", tag("type", "UST"), older)), tag("attributes/live_timer_interval", "1"),
+         tag("output/consumer_output/destination/net_output/control_uri", "tcp://a")],
+        [tag("domains/domain", tag("type", "UST"), channel, users), tag("output", folder),
+         tag("attributes/rotation_schedules/periodic/time_us", "1000")],
+        [tag("attributes/snapshot_mode", "true"), tag("started", "true"),
+         tag("output/snapshot_outputs/output", tag("max_size", "0"), folder)]]
+    return [*(tag("sessions/session", tag("name", "s"), *parts).encode() for parts in sessions),
+            b'{"format": "eosin-session", "version": 1, "session": {"name": "s", "tracked": {"vpid"'
+            b': [1]}, "channels": [{"name": "c", "events": [{"pattern": "*", "enabled": true}]}]}}']
 
 
 def main(target, folder):
