@@ -13,7 +13,13 @@ foreach name, library : {'one': libeosin_shared, 'two': libeosin_shared, 'static
 endforeach
 
 executable('awkward', 'awkward.c', dependencies: libeosin)
+executable('twin', 'twin.c', dependencies: libeosin)
 executable('fields_c', 'fields.c', dependencies: libeosin)
 add_languages('cpp', native: false)
 executable('fields_cpp', 'fields.cpp', dependencies: libeosin)
 executable('stalls', 'stalls.c', dependencies: libeosin)
+
+if json_c.found()
+  executable('controller', 'controller.c', include_directories: public,
+    link_with: libeosin_ctl_shared)
+endif
