@@ -33,10 +33,10 @@ struct event *event_copy(void *memory, const struct event *event)
     const uint8_t *from = event->record.bytes;
     size_t size = padded_bytes(event), mark_count = event->class->plan->body.mark_count;
     uint32_t *marks = (void *)(bytes + size);
+    event->packet->references++;
     *copy = *event;
     copy->record.bytes = bytes;
     copy->record.marks = marks;
-    copy->packet->references++;
     marks[0] = event->record.marks[0];
     for (size_t i = 1; i < mark_count; i++)
         marks[i] = event->record.marks[i];

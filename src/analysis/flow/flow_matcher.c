@@ -13,6 +13,10 @@
 
 #define SINCE_1970_FROM INT64_C(1000000000000000000)
 
+enum {
+    STEPS_AHEAD = 8
+};
+
 struct key_readers {
     struct field_reader own, earlier;
 };
@@ -23,6 +27,9 @@ struct stage {
     struct field_reader at;
     struct key_table open;    /* the chains that this stage's events may continue */
     struct key_table waiting; /* its events that found none, each as a chain of one */
+    /* Once `open` is full: where its chains were put, by age. Only ever used to prefetch. */
+    const struct chain **places;
+    size_t next_place;
     bool waits;
     bool passes_key_on; /* the next stage asks for the very fields of its own key */
     struct stage_counts counts;
@@ -190,6 +197,21 @@ __attribute__((always_inline)) static inline void prefetch_oldest(const struct k
         chain_prefetch(chain_of(table->oldest)->previous);
 }
 
+/*
+ * Following the links takes a cache miss each, which is too slow for a burst at one stage. But
+ * while the stage stays full, a chain is forgotten exactly `max_open` steps after it was opened.
+ */
+static void prefetch_by_age(struct stage *stage, const struct chain *newest, size_t max_open)
+{
+    if (!stage->places && !(stage->places = calloc(max_open + STEPS_AHEAD, sizeof(void *))))
+        return;
+    stage->places[stage->next_place] = newest;
+    if (stage->places[stage->next_place + STEPS_AHEAD])
+        chain_prefetch(stage->places[stage->next_place + STEPS_AHEAD]);
+    if (++stage->next_place == max_open)
+        stage->next_place = 0;
+}
+
 /* Takes over the chain, for the events of `stage` to continue. */
 static int open_chain(struct flow_matcher *matcher, struct stage *stage, struct chain *chain,
                       struct error *error)
@@ -209,6 +231,7 @@ static int open_chain(struct flow_matcher *matcher, struct stage *stage, struct 
         stage[-1].counts.forgotten++;
         drop(matcher, &stage->open, stage->open.oldest);
         prefetch_oldest(&stage->open);
+        prefetch_by_age(stage, chain, (size_t)matcher->limits.max_open);
     }
     return 0;
 }
@@ -437,6 +460,7 @@ int flow_matcher_create(struct flow_matcher **out, const struct flow_definition 
 
 static void free_stage(struct stage *stage)
 {
+    free(stage->places);
     key_table_free(&stage->open);
     key_table_free(&stage->waiting);
     for (size_t i = 0; stage->keys && i < stage->definition->keys.count; i++) {
