@@ -1,6 +1,7 @@
 """How fast `record --snapshot-when` checks a six-stage rule. LTTng has no such trigger."""
 import json
 import resource
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
@@ -38,7 +39,7 @@ def check_live(eosin: Eosin, program: Path, rate: int, seconds: int) -> Run:
     before = children_cpu()
     text = output_of(eosin.command, "record", "--json", "-o", eosin.trace, "--flow",
                      f"trade = {PIPELINE}", "--snapshot-when", "trade > 15ms", "--before", "10ms",
-                     "--", program, rate, seconds)
+                     "--", program, rate, seconds, stderr=subprocess.DEVNULL)
     cpu = children_cpu() - before
     figures, summary = figures_in(text), json.loads(text.splitlines()[-1])
     emitted = int(figures["emitted"])

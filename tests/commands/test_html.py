@@ -299,3 +299,16 @@ def test_an_enumeration_shows_its_label(show, made_trace):
     trace = made_trace([event(1, "rx", side=("side", 1), odd=("side", 7)), event(5, "tx")])
     page = show("flows", trace, "--flow", "rx -> tx")
     assert page.inner_text(".waterfall .fields").split() == 'side = "SELL" odd = 7'.split()
+
+
+def test_a_snapshots_page_begins_with_the_reason_and_the_offending_flow(rig, show):
+    from test_snapshot_when import record, snapshots_of
+
+    trace = record(rig, 10, 1, "--snapshot-when", "stuck: job unfinished after 100ms",
+                   stall_us=300_000)
+    first = show("flows", snapshots_of(trace)[-1].path).locator("article").first
+    assert first.locator("h2").inner_text() == "Snapshot taken by stuck"
+    assert first.locator(".offender h3").inner_text() == "The offending flow: unfinished"
+    assert first.locator(".waterfall .name > :first-child").all_inner_texts() == \
+        ["work:accepted", "work:begun"]
+    assert "work:done had not come" in first.inner_text()

@@ -71,7 +71,7 @@ def test_a_small_memory_still_holds_the_flow_when_a_slow_watcher_gives_its_verdi
     assert size_of(snapshots_of(trace)[-1]) < 72 * 1024
 
 
-def test_flows_shows_the_offender_first_though_the_snapshot_holds_a_slower_flow(rig, tmp_path):
+def test_flows_shows_the_offender_first_and_info_names_the_reason(rig):
     trace = record(rig, 10, 1, "--flow", "late = work:accepted[id == 8] -> work:begun(id)",
                    "--snapshot-when", "eighth: late >= 0ns", "--before", "1m")
     snapshot, = snapshots_of(trace)
@@ -85,6 +85,15 @@ def test_flows_shows_the_offender_first_though_the_snapshot_holds_a_slower_flow(
     trigger = trigger_of(snapshot)
     assert trigger["hops"] == [{"from": "work:accepted", "to": "work:begun",
                                 "duration": trigger["end"] - trigger["begin"]}]
+
+
+def test_the_offender_is_not_taken_for_the_slowest_of_its_flow(rig):
+    trace = record(rig, 10, 1, "--snapshot-when", "fast: job < 25ms", "--after", "1m",
+                   "--cooldown", "1h")
+    report = json.loads(run(EOSIN, "flows", snapshots_of(trace)[0].path, "--json", "--top",
+                            1).stdout)
+    slowest, = report["flows"][0]["top"]
+    assert report["trigger"]["duration"] < 25_000_000 < slowest["duration"]
 
 
 def test_an_unfinished_flow_is_shown_as_far_as_it_got(rig):

@@ -25,7 +25,7 @@ def take(recording):
 
 
 def size_of(snapshot):
-    return sum(file.stat().st_size for file in snapshot.path.iterdir())
+    return sum(file.stat().st_size for file in snapshot.path.rglob("*") if file.is_file())
 
 
 def facts_first(snapshot):
