@@ -1,4 +1,6 @@
+#include <limits.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -23,6 +25,7 @@ struct recording {
     struct channel *channel;
     struct framer *framer; /* NULL if it records into memory, with the next */
     struct record_flight flight;
+    char trace_path[PATH_MAX];
     uint64_t began;
     uint64_t last_traced; /* when the command, or a traced descendant, was last known to run */
     uint64_t command_ended;
@@ -86,6 +89,9 @@ static int start_on_disk(struct recording *recording, struct error *error)
         return -1;
     if (!(recording->framer = framer_create(sink, NULL)))
         return error_no_memory(error);
+    struct channel_config *config = &recording->channel->config;
+    config->is_stored = true;
+    config->stored_in = realpath(recording->options.folder, recording->trace_path);
     if (begin_trace(recording, error) < 0 || start_program(recording, error) < 0) {
         folder_sink_discard(sink);
         return -1;

@@ -55,6 +55,7 @@ static void join_late(struct collector *collector, struct source *source, bool w
         source_take_lost(source, id, UINT64_MAX);
     source->file->header.too_large = source->file->header.no_space = 0;
     source->file->header.child_failure.code = 0;
+    ledger_hold(collector, source);
 
     roster_meet_kinds(collector);
     roster_publish(collector, source);
@@ -115,10 +116,12 @@ static void take_on(struct collector *collector, struct source *source, struct f
         collector->processes++;
         /* The selection may have changed since a new process read it. */
         if (source->born_selected && collector->has_started && !collector->runtime->only_pid &&
-            !was_held)
+            !was_held) {
+            ledger_hold(collector, source);
             roster_publish(collector, source);
-        else
+        } else {
             join_late(collector, source, was_held);
+        }
         return;
     }
     source_close(source);

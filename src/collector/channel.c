@@ -274,12 +274,13 @@ void channel_replay(struct channel *channel, const struct raw_event *record)
     trace_writer_add(&channel->writer, record, choice->replay_id);
 }
 
-void channel_lose(struct channel *channel, const struct kind *kind, uint64_t count, uint64_t begin,
+bool channel_lose(struct channel *channel, const struct kind *kind, uint64_t count, uint64_t begin,
                   uint64_t end)
 {
     struct kind_choice *choice = kind ? &channel->choices.items[kind->index] : NULL;
     if (choice && !choice->wanted)
-        return;
+        return false;
     *(choice ? &choice->lost : &channel->undescribed) += count;
     trace_writer_lose(&channel->writer, count, begin, end);
+    return true;
 }

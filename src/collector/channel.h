@@ -9,6 +9,7 @@
 
 #include "base/notes.h"
 #include "collector/filter.h"
+#include "collector/ledger.h"
 #include "collector/trace_writer.h"
 #include "collector/tracker.h"
 
@@ -46,6 +47,10 @@ struct channel_config {
     bool is_stored;    /* programs' chunks are kept, within reason, until the outlet is done */
     bool only_appends; /* its metadata's text never changes but at the end */
     const struct tracker *tracker; /* borrowed; NULL for every process */
+
+    /* For `recover`, if it is stored. */
+    const char *stored_in; /* borrowed: the absolute path of a folder that its trace is under */
+    bool is_spare;         /* another stored channel has the same events */
 };
 
 struct channel_rule {
@@ -92,6 +97,7 @@ struct channel {
     ARRAY(struct kind_choice) choices; /* by the kind's index */
     struct trace_writer writer;
     uint64_t filtered_out, undescribed;
+    struct ledger_account account;
 };
 
 /* Checks the configuration, and copies what it needs. `counters` is as for context_find(). */
@@ -122,6 +128,6 @@ bool channel_meet(struct channel *channel, const struct kinds *kinds);
 void channel_take(struct channel *channel, const struct raw_event *records, size_t count);
 void channel_replay(struct channel *channel, const struct raw_event *record);
 
-/* `kind` is NULL for events that their program had no room to describe. */
-void channel_lose(struct channel *channel, const struct kind *kind, uint64_t count, uint64_t begin,
+/* `kind` is NULL for events that their program had no room to describe. False if unwanted. */
+bool channel_lose(struct channel *channel, const struct kind *kind, uint64_t count, uint64_t begin,
                   uint64_t end);

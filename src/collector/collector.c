@@ -26,6 +26,7 @@ void collector_free(struct collector *collector)
 {
     if (!collector)
         return;
+    ledger_close(collector);
     for (size_t i = 0; i < collector->channels.count; i++)
         channel_free(collector->channels.items[i]);
     collector->channels.count = 0;
@@ -165,12 +166,14 @@ static int publish(struct collector *collector, struct error *error)
     for (size_t i = 0; i < collector->channels.count; i++)
         any |= collector->channels.items[i]->state != CHANNEL_OFF;
     if (!any) {
+        ledger_close(collector);
         end_holding(collector);
         return 0;
     }
 
     if (!collector->is_holding)
         begin_holding(collector);
+    ledger_describe(collector);
     gates_select(collector);
     roster_meet_kinds(collector);
     int result = collector->runtime->only_pid
@@ -246,5 +249,6 @@ int collector_stop(struct collector *collector, struct error *error)
             trace_writer_flush(&channel->writer, collector->drained);
     }
     set_states(collector->channels.items, collector->channels.count, CHANNEL_OFF);
+    ledger_close(collector);
     return collector->lacks_memory ? error_no_memory(error) : 0;
 }

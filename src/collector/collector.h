@@ -9,6 +9,7 @@
 #pragma once
 
 #include "collector/channel.h"
+#include "collector/ledger_file.h"
 #include "collector/merge.h"
 #include "collector/refusals.h"
 #include "collector/runtime.h"
@@ -26,6 +27,7 @@ struct collector {
     struct kinds kinds;
     struct clock_map clocks;
     struct merge merge;
+    struct ledger ledger;
 
     /* CLOCK_MONOTONIC */
     uint64_t began, last_pass, last_commit, last_rounds;

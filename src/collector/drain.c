@@ -75,6 +75,7 @@ static void release(struct collector *collector, bool is_pressed)
     if (!collector->stopping && busy_since(collector, now - patience) <= collector->marked)
         return;
     collector->released_early = busy_since(collector, 0) <= collector->marked ? now : 0;
+    ledger_release(collector);
     for (size_t i = 0; i < collector->sources.count; i++)
         runs_release(collector->sources.items[i]);
     collector->marked = 0;
@@ -87,6 +88,7 @@ static void commit(struct collector *collector, bool is_pressed)
             flush(collector, collector->channels.items[i]);
     release(collector, is_pressed);
     if (!collector->marked) {
+        ledger_mark(collector);
         for (size_t i = 0; i < collector->sources.count; i++)
             runs_mark(collector->sources.items[i]);
         collector->marked = clock_ns(CLOCK_MONOTONIC);
@@ -158,6 +160,7 @@ static uint64_t sample_clocks(struct collector *collector, enum drain_extent ext
     uint64_t least = extent == DRAIN_BEHIND ? 0 : clock_ns(CLOCK_MONOTONIC), now;
     while ((now = clock_map_sample(&collector->clocks)) < least)
         ;
+    ledger_follow_clocks(collector);
     return now;
 }
 

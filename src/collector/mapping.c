@@ -1,5 +1,6 @@
 #include "collector/mapping.h"
 
+#include <fcntl.h>
 #include <stdint.h>
 #include <sys/mman.h>
 
@@ -24,7 +25,8 @@ int mapping_open(struct mapping *mapping, int fd, size_t size, struct error *err
     if (!mappings)
         sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
                   NULL);
-    void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    int sharing = (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY ? MAP_PRIVATE : MAP_SHARED;
+    void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, sharing, fd, 0);
     if (address == MAP_FAILED)
         return error_from_errno(error, "cannot map its buffer");
     *mapping = (struct mapping){.address = address, .size = size, .next = mappings};

@@ -16,6 +16,6 @@ struct mapping {
     struct mapping *next;
 };
 
-/* The struct must stay where it is until it is closed. */
+/* The struct must stay where it is until it is closed. A read-only file is never changed. */
 int mapping_open(struct mapping *mapping, int fd, size_t size, struct error *error);
 void mapping_close(struct mapping *mapping);

@@ -10,6 +10,8 @@ core_sources += files(
   'filter.c',
   'gates.c',
   'kind.c',
+  'ledger.c',
+  'ledger_file.c',
   'mapping.c',
   'merge.c',
   'metadata.c',

@@ -46,18 +46,24 @@ void metadata_set_clock_offset(struct schema *schema, int64_t offset)
     clock->offset_cycles = (uint64_t)rest;
 }
 
+bool metadata_boot_id(uint8_t *uuid)
+{
+    FILE *boot = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (!boot)
+        return false;
+    int bytes = 0;
+    while (bytes < UUID_SIZE && fscanf(boot, "%2hhx-", &uuid[bytes]) == 1)
+        bytes++;
+    fclose(boot);
+    return bytes == UUID_SIZE;
+}
+
 /* With the boot's id, other tools merge this trace with LTTng's of the same boot. */
 static void add_clock(struct schema *schema, int64_t offset)
 {
     struct schema_clock *clock = schema_add_clock(schema, CLOCK_NAME, offset);
-    FILE *boot = clock ? fopen("/proc/sys/kernel/random/boot_id", "re") : NULL;
-    if (!boot)
-        return;
-    int bytes = 0;
-    while (bytes < UUID_SIZE && fscanf(boot, "%2hhx-", &clock->uuid[bytes]) == 1)
-        bytes++;
-    clock->has_uuid = bytes == UUID_SIZE;
-    fclose(boot);
+    if (clock)
+        clock->has_uuid = metadata_boot_id(clock->uuid);
 }
 
 void metadata_draw_uuid(struct schema *schema)

@@ -20,10 +20,13 @@ enum {
 void roster_lose_unknown_number(struct collector *collector, const struct source *source,
                                 uint64_t begin)
 {
+    uint64_t end = clock_ns(CLOCK_MONOTONIC);
     for (size_t i = 0; i < collector->channels.count; i++) {
         struct channel *channel = collector->channels.items[i];
-        if (source ? channel_follows(channel, source) : channel->state == CHANNEL_ON)
-            trace_writer_lose(&channel->writer, 0, begin, clock_ns(CLOCK_MONOTONIC));
+        if (source ? channel_follows(channel, source) : channel->state == CHANNEL_ON) {
+            trace_writer_lose(&channel->writer, 0, begin, end);
+            ledger_lose(collector, channel, NULL, 0, 0, begin, end);
+        }
     }
 }
 
@@ -81,10 +84,14 @@ void roster_count_losses(struct collector *collector, struct source *source, uin
     uint64_t most = (end - collector->began + NS_PER_S) * DROPS_PER_NS;
     for (uint32_t id = 0; id < source->events.count && !source->damage; id++) {
         uint64_t lost = collector->lacks_memory ? 0 : source_take_lost(source, id, most);
-        for (size_t i = 0; lost && i < collector->channels.count; i++)
-            if (channel_follows(collector->channels.items[i], source))
-                channel_lose(collector->channels.items[i], source->events.items[id].kind, lost,
-                             begin, end);
+        for (size_t i = 0; lost && i < collector->channels.count; i++) {
+            struct channel *channel = collector->channels.items[i];
+            if (channel_follows(channel, source) &&
+                channel_lose(channel, source->events.items[id].kind, lost, begin, end))
+                ledger_lose(collector, channel, source, id, lost, begin, end);
+        }
+        if (lost)
+            ledger_pass_on(collector, source, id);
     }
 }
 
@@ -178,12 +185,14 @@ static void dismiss(struct collector *collector, struct source *source)
              PROCESS_OF(source), header->facts_refused, format_size(FACTS_SIZE).string);
     }
 
+    ledger_let_go(source);
     if (source->dead) {
         unlinkat(source->place->folder, source->file_name, 0);
     } else {
         source_let_go(source);
         atomic_store(&header->collector_pid, 0);
     }
+    ledger_forget(source);
     runs_forget(source);
     source_close(source);
 }

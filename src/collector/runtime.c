@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "buffer/selection.h"
+#include "collector/ledger_file.h"
 
 #define NOTICE_DRAFT "." NOTICE_NAME
 
@@ -53,7 +54,20 @@ static void remove_private(int parent, const char *name)
     unlinkat(parent, name, AT_REMOVEDIR);
 }
 
-/* Whether its collector has died, and all its programs have ended. */
+/* Returns whether the ledger stays. */
+static bool remove_if_expired(int folder, const char *name)
+{
+    struct stat status;
+    int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return errno != ENOENT;
+    bool has_expired = fstat(fd, &status) == 0 && time(NULL) - status.st_mtime > KEEP_SECONDS &&
+                       !collector_lock_is_held(fd);
+    close(fd);
+    return !has_expired || unlinkat(folder, name, 0) < 0;
+}
+
+/* Whether its collector has died and left no ledger, and all its programs have ended. */
 static bool is_forsaken(int parent, const char *name)
 {
     DIR *listing = open_listing(parent, name);
@@ -62,6 +76,7 @@ static bool is_forsaken(int parent, const char *name)
         return false;
     bool has_notice = false, in_use = fstat(dirfd(listing), &status) < 0;
     for (const struct dirent *entry; !in_use && (entry = readdir(listing));) {
+        in_use = is_ledger_name(entry->d_name) && remove_if_expired(dirfd(listing), entry->d_name);
         bool is_notice = strcmp(entry->d_name, NOTICE_NAME) == 0;
         int fd = is_notice || is_buffer_name(entry->d_name)
                      ? openat(dirfd(listing), entry->d_name, O_RDONLY | O_NONBLOCK | O_CLOEXEC)
@@ -76,7 +91,7 @@ static bool is_forsaken(int parent, const char *name)
     return !in_use && (has_notice || time(NULL) - status.st_mtime > SETUP_SECONDS);
 }
 
-static void sweep(int folder)
+void runtime_sweep(int folder)
 {
     DIR *listing = open_listing(folder, ".");
     if (!listing)
@@ -84,6 +99,8 @@ static void sweep(int folder)
     for (const struct dirent *entry; (entry = readdir(listing));) {
         if (is_buffer_name(entry->d_name) || is_draft_name(entry->d_name))
             folder_remove_if_abandoned(folder, entry->d_name);
+        else if (is_ledger_name(entry->d_name))
+            (void)remove_if_expired(folder, entry->d_name);
         else if (strncmp(entry->d_name, PRIVATE_PREFIX, strlen(PRIVATE_PREFIX)) == 0 &&
                  is_forsaken(folder, entry->d_name))
             remove_private(folder, entry->d_name);
@@ -97,7 +114,7 @@ static int create_within(struct runtime *runtime, const char *parent_path)
     int parent = folder_open(parent_path);
     if (parent < 0)
         return errno;
-    sweep(parent);
+    runtime_sweep(parent);
     struct statvfs space;
     bool full = fstatvfs(parent, &space) == 0 && space.f_blocks &&
                 (uint64_t)space.f_bavail * space.f_frsize < LEAST_FREE_SPACE;
@@ -114,6 +131,13 @@ static int create_within(struct runtime *runtime, const char *parent_path)
     return 0;
 }
 
+void runtime_spare_path(char path[FOLDER_PATH_MAX])
+{
+    const char *temporary = secure_getenv("TMPDIR");
+    snprintf(path, FOLDER_PATH_MAX, "%s/eosin-%u",
+             temporary && *temporary == '/' ? temporary : "/tmp", geteuid());
+}
+
 int runtime_create_private(struct runtime *runtime, const struct notes *notes, struct error *error)
 {
     *runtime = (struct runtime){.folder = -1, .notice = -1};
@@ -124,9 +148,7 @@ int runtime_create_private(struct runtime *runtime, const struct notes *notes, s
     error_fill(error, ERROR_FAILED, code, "cannot use the runtime folder %s", usual);
     error_add_after(error, "\n%s", runtime_remedy(code));
 
-    const char *temporary = secure_getenv("TMPDIR");
-    snprintf(spare, sizeof(spare), "%s/eosin-%u",
-             temporary && *temporary == '/' ? temporary : "/tmp", geteuid());
+    runtime_spare_path(spare);
     if (create_within(runtime, spare) != 0)
         return -1;
     note(notes, "%s\nusing %s instead; if that is on a disk, some events will be slow.",

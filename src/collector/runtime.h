@@ -26,6 +26,12 @@ struct runtime {
  */
 int runtime_create_private(struct runtime *runtime, const struct notes *notes, struct error *error);
 
+/* Where it makes that folder if the usual place cannot be used. */
+void runtime_spare_path(char path[FOLDER_PATH_MAX]);
+
+/* Removes what dead processes have left in a folder, but for what `recover` may still want. */
+void runtime_sweep(int folder);
+
 /* Opens the user's own folder, for a daemon. */
 int runtime_open_shared(struct runtime *runtime, struct error *error);
 

@@ -12,11 +12,13 @@
 #include "collector/mapping.h"
 #include "collector/raw_event.h"
 
+struct ledger_entry;
 struct place;
 
 struct source_event {
-    const struct kind *kind; /* NULL for id 0 */
-    uint64_t lost;           /* as far as it has been passed on */
+    const struct kind *kind;    /* NULL for id 0 */
+    uint64_t lost;              /* as far as it has been passed on */
+    struct ledger_entry *entry; /* that says so, or NULL */
 };
 
 struct source {
@@ -30,8 +32,9 @@ struct source {
     uint32_t uid, gid; /* of the file */
     enum clock_kind clock;
     uint32_t groups;
-    bool born_selected; /* as the file says, and no collector held it before */
-    bool was_abandoned; /* by a collector that died */
+    bool born_selected;         /* as the file says, and no collector held it before */
+    bool was_abandoned;         /* by a collector that died */
+    struct ledger_entry *entry; /* that says that it is held, or NULL */
 
     ARRAY(struct source_event) events; /* by id */
     uint32_t descriptions_read;

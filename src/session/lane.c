@@ -90,6 +90,8 @@ static struct channel_config configure(const struct session *session,
     if (!session->flight && asked > POOL_SIZE_DEFAULT)
         config.pool_size = pool_size_for(asked);
     config.is_stored = kind == LANE_MIRROR || session->settings.output;
+    config.stored_in = kind == LANE_MIRROR ? session->mirror : session->settings.output;
+    config.is_spare = kind == LANE_MIRROR && session->settings.output;
     return config;
 }
 

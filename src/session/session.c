@@ -216,6 +216,10 @@ static void begin_chunk(struct session *session)
     session->chunk.began = time(NULL);
     session->chunk_first_byte = session_figures(session, NULL).bytes;
     session->chunk_is_used = session->is_active;
+    for (size_t i = 0; i < session->channels.count; i++)
+        for (enum lane_kind kind = 0; kind < LANE_COUNT; kind++)
+            if (session->channels.items[i]->lanes[kind])
+                ledger_begin_chunk(session->channels.items[i]->lanes[kind]);
     for (size_t i = 0; !session->flight && i < session->channels.count; i++)
         collector_replay(session->host->collector, session->channels.items[i]->lanes[LANE_OUTPUT]);
 }

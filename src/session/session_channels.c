@@ -250,8 +250,10 @@ void session_mark_gap(struct session *session)
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
     struct channel *lane;
     for (size_t position = 0; (lane = next_lane(session, &position));) {
-        if (lane->state == CHANNEL_ON)
-            trace_writer_lose(&lane->writer, 0, now, now);
+        if (lane->state != CHANNEL_ON)
+            continue;
+        trace_writer_lose(&lane->writer, 0, now, now);
+        ledger_lose(session->host->collector, lane, NULL, 0, 0, now, now);
     }
 }
 
