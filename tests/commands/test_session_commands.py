@@ -48,6 +48,14 @@ def test_create_stores_flows_and_rules(daemon):
     assert made["trace_format"] == "ctf2"
 
 
+def test_a_live_session_gives_its_url_and_needs_no_relay(daemon):
+    done = daemon("create", "--live", "250000", "web", "--live-listen=127.0.0.1:0",
+                  "-U", "net://localhost")
+    made = daemon.json("status")
+    assert (made["name"], made["live_timer_us"]) == ("web", 250000)
+    assert f"Follow it at {made['live_url']}" in done.stdout and "no effect" in done.stderr
+
+
 def test_a_channel_takes_the_units_of_lttng(daemon):
     daemon("create")
     done = daemon("enable-channel", "-u", "c", "--subbuf-size=0x10k", "--num-subbuf", "8", "-C1M",
