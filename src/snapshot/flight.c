@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "ctf/metadata.h"
 #include "snapshot/ring.h"
@@ -13,6 +14,7 @@ enum {
     PACKET_SIZE_MIN = 512,
     PACKET_SIZE_MAX = 64 << 10,
 
+    NICENESS = 10,
     ORDERS_MAX = 1024,
     PINNED_MIN = 64 << 20,
 };
@@ -231,8 +233,18 @@ static void hold_beginnings(struct flight *flight)
     }
 }
 
+/* A snapshot can wait for a processor, and a collector cannot. On Linux this is the thread's. */
+static void give_way(void)
+{
+    static _Thread_local bool has_given_way;
+    if (!has_given_way)
+        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+    has_given_way = true;
+}
+
 static void run_order(struct job *job)
 {
+    give_way();
     snapshot_write(&((struct order *)job)->snapshot);
 }
 
@@ -275,14 +287,21 @@ static bool copy_request(struct snapshot *snapshot, const struct snapshot_reques
     return !arena->failed;
 }
 
+int flight_check_room(const struct flight *flight, struct error *error)
+{
+    if (flight->orders.count < ORDERS_MAX && !pins_too_much(flight))
+        return 0;
+    return error_fail(error,
+                      "%zu earlier snapshots are still waiting to be written\n"
+                      "take fewer or smaller ones, or write them to a faster disk.",
+                      flight->orders.count);
+}
+
 int flight_request(struct flight *flight, const struct snapshot_request *request,
                    struct error *error)
 {
-    if (flight->orders.count >= ORDERS_MAX || pins_too_much(flight))
-        return error_fail(error,
-                          "%zu earlier snapshots are still waiting to be written\n"
-                          "take fewer or smaller ones, or write them to a faster disk.",
-                          flight->orders.count);
+    if (flight_check_room(flight, error) < 0)
+        return -1;
     struct order *order = malloc(sizeof(*order));
     if (!order)
         return error_no_memory(error);

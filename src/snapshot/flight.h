@@ -71,7 +71,10 @@ struct snapshot_request {
     void *context;
 };
 
-/* Fails, and never calls `done`, if too many snapshots are waiting to be written. */
+/* Fails if too many snapshots are waiting to be written. */
+int flight_check_room(const struct flight *flight, struct error *error);
+
+/* Fails likewise, and then never calls `done`. */
 int flight_request(struct flight *flight, const struct snapshot_request *request,
                    struct error *error);
 

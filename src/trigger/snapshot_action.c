@@ -66,7 +66,7 @@ static void put_definitions(struct env *env, const char *prefix, const char *sou
     size_t count = 0;
     put_numbered(env, prefix, count++, string_value(source));
     for (size_t i = 0; i < stored->count; i++)
-        if (!is_named(stored->items[i], name))
+        if (strcmp(stored->items[i], source) != 0 && !is_named(stored->items[i], name))
             put_numbered(env, prefix, count++, string_value(stored->items[i]));
 }
 
@@ -228,6 +228,8 @@ int snapshot_action_begin(struct firing *firing, struct error *error)
     struct snapshot_target target = config->target;
     if (config->host.aim &&
         config->host.aim(config->host.context, firing_action(firing), &target, error) < 0)
+        return -1;
+    if (flight_check_room(target.flight, error) < 0)
         return -1;
 
     struct text path = {0};
