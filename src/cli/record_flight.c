@@ -1,6 +1,6 @@
 #include "cli/record_flight.h"
 
-#include <limits.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -8,9 +8,12 @@
 #include "base/files.h"
 #include "buffer/stamps.h"
 #include "cli/output.h"
+#include "output/queue.h"
 
 enum {
     TRIGGERED_TOLD = 10,
+    WARM_BLOCK = 1 << 20,
+    WARM_MAX = 96 << 20,
     /* A watcher that makes programs wait is behind by no more than its queue and their pools. */
     UNJUDGED_MAX_IF_BLOCKING = 1 << 30,
 };
@@ -172,6 +175,27 @@ static int start_trigger(struct record_flight *flight, const struct channel *cha
     return trigger_create(&flight->trigger, &config, error);
 }
 
+/*
+ * Memory that is touched for the first time costs the collector as much again as all its other work
+ * on an event. So the heap is made ready before the program starts, and then kept.
+ */
+static void warm_heap(uint64_t size)
+{
+#ifdef M_TRIM_THRESHOLD
+    char *blocks[WARM_MAX / WARM_BLOCK];
+    size_t count = 0;
+    mallopt(M_MMAP_THRESHOLD, 2 * WARM_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, 2 * WARM_MAX);
+    while (count < COUNT_OF(blocks) && count < size / WARM_BLOCK &&
+           (blocks[count] = malloc(WARM_BLOCK)))
+        explicit_bzero(blocks[count++], WARM_BLOCK);
+    while (count)
+        free(blocks[--count]);
+#else
+    (void)size;
+#endif
+}
+
 int record_flight_start(struct record_flight *flight, struct channel *channel, struct error *error)
 {
     const struct snapshot_options *options = &flight->options->snapshots;
@@ -185,6 +209,7 @@ int record_flight_start(struct record_flight *flight, struct channel *channel, s
     if (flight_attach(flight->flight, channel, "", options->size, NULL, error) < 0 ||
         (options->conditions.rules.count && start_trigger(flight, channel, error) < 0))
         return -1;
+    warm_heap(options->size + (flight->trigger ? QUEUE_SIZE_DEFAULT : 0));
     return prepare_folder(flight, error);
 }
 
