@@ -13,8 +13,8 @@ from tracers import ROOT, Eosin, Lttng, compile_program, figures_in, output_of, 
 TARGET = 5_000_000
 STEP = 1_000_000
 SECONDS = 10
-# The watcher's queue hides a shortfall in a run that is too short. In this one, it is under 5%.
-SEARCH_SECONDS = 5
+# The watcher's backlog takes 3 million events, and would hide a shortfall in a short run.
+SEARCH_SECONDS = 8
 
 
 @dataclass

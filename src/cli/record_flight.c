@@ -159,6 +159,7 @@ static int start_trigger(struct record_flight *flight, const struct channel *cha
         .notes = flight->notes,
         .rules = &snapshots->conditions,
         .is_blocking = options->channel.blocking_us != 0,
+        .backlog = snapshots->size < SIZE_MAX / 4 ? (size_t)snapshots->size : SIZE_MAX / 4,
         .recording = channel,
         .cooldown = snapshots->cooldown,
         .worst_so_far = snapshots->worst_so_far,

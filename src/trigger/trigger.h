@@ -76,6 +76,7 @@ struct trigger_config {
     string_list captures;             /* fields to give with such an event */
     const struct tracker *tracker;    /* or NULL */
     bool is_blocking;                 /* programs wait, rather than have events go unchecked */
+    size_t backlog; /* bytes of events that may wait to be checked, if more than usual */
     /*
      * NULL, or a channel that records the same run. Its clock is then used, and as for `eosin
      * check` on its trace, windows count from its first event and the watch ends at its last.

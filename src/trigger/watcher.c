@@ -255,8 +255,10 @@ static int open_channel(struct watcher *watcher, const struct event_rule *select
         channel_add_rule(watcher->channel, selection, error) < 0 ||
         worker_start(&watcher->worker, config->mailbox, NULL, error) < 0)
         return -1;
-    watcher->queue = queue_create(watcher->worker, &watcher->judge, QUEUE_SIZE_DEFAULT,
-                                  config->is_blocking ? DROP_NOTHING : DROP_NEWEST);
+    watcher->queue =
+        queue_create(watcher->worker, &watcher->judge,
+                     config->backlog > QUEUE_SIZE_DEFAULT ? config->backlog : QUEUE_SIZE_DEFAULT,
+                     config->is_blocking ? DROP_NOTHING : DROP_NEWEST);
     if (!watcher->queue)
         return error_no_memory(error);
     return channel_begin(watcher->channel, &watcher->entrance, error);
