@@ -103,7 +103,8 @@ static void choose_columns(struct painter *painter, const struct column *columns
 {
     painter->columns = columns;
     painter->last_rank = RANKS;
-    while (painter->last_rank > 0 && NAME_LEAST + cells_width(painter, NULL) > painter->width)
+    while (painter->last_rank >= 0 &&
+           (painter->last_rank ? NAME_LEAST : 4) + cells_width(painter, NULL) > painter->width)
         painter->last_rank--;
     size_t cells = cells_width(painter, NULL);
     size_t left = painter->width > cells + 4 ? painter->width - cells : 4;

@@ -76,6 +76,7 @@ struct outlet *live_feed_open(struct live_session *session, const char *name)
         return NULL;
     feed->outlet.take = take;
     feed->session = session;
+    feed->reached = session->opened;
     snprintf(feed->name, sizeof(feed->name), "%s", name);
 
     pthread_mutex_lock(&session->server->lock);
@@ -205,7 +206,8 @@ int live_session_open(struct live_session **out, struct live_servers *servers,
     if (!session)
         return error_no_memory(error);
     session_count++;
-    *session = (struct live_session){NULL, servers, 0, options->owner, options->timer_us};
+    *session = (struct live_session){NULL,           servers,           0,
+                                     options->owner, options->timer_us, clock_ns(CLOCK_MONOTONIC)};
     if (find_server(&session->server, servers, options, error) < 0)
         goto fail;
     name_session(session, options->name);

@@ -48,6 +48,7 @@ struct live_session {
     uint64_t id;
     uid_t owner;
     uint32_t timer_us;
+    uint64_t opened; /* CLOCK_MONOTONIC: after all that an earlier session has given a viewer */
     char host[LIVE_HOST_SIZE], name[LIVE_NAME_SIZE];
     struct text url;
 

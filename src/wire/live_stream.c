@@ -39,7 +39,7 @@ static struct outlook look_ahead(const struct live_stream *stream, size_t feeds_
                            feed->reached,
                            feed->is_closed,
                            feed->metadata->body_size > stream->metadata_given,
-                           live_session_has_feed(feed->session, feeds_met)};
+                           stream->is_outgrown || live_session_has_feed(feed->session, feeds_met)};
     memcpy(next.uuid, feed->metadata->uuid, UUID_SIZE);
     uint64_t number = stream->place.parcels > feed->oldest ? stream->place.parcels : feed->oldest;
     for (; number < feed->end.parcels; number++) {
@@ -64,7 +64,7 @@ static void give_packet(struct live_stream *stream, const struct parcel *parcel,
     struct text *packet = &stream->packet;
     struct packet_head head = parcel_head(parcel, uuid);
     struct packet_footer footer = {parcel->thread_count, TRAILER_MAGIC};
-    head.stream = 0;
+    head.stream = stream->generation;
     head.sequence = stream->sequence++;
     head.discarded = stream->discarded;
 
@@ -123,8 +123,7 @@ static void advance(struct live_stream *stream, const struct outlook *next,
     stream->place.events += parcel_as_loss(next->parcel).events;
 }
 
-int live_stream_next(struct live_stream *stream, size_t feeds_met, bool wants_nudges,
-                     struct live_index *index)
+int live_stream_next(struct live_stream *stream, size_t feeds_met, struct live_index *index)
 {
     struct outlook next = look_ahead(stream, feeds_met);
     bool has_loss =
@@ -136,15 +135,16 @@ int live_stream_next(struct live_stream *stream, size_t feeds_met, bool wants_nu
     };
 
     /*
-     * babeltrace2 heeds flags only with a packet. It counts a loss from the packet before, and
-     * dates it from that packet's end, which must not precede a beacon.
+     * babeltrace2 heeds flags only with a packet, which must not need the new metadata. It counts a
+     * loss from the packet before, and dates it from that packet's end, which must not precede a
+     * beacon.
      */
-    if (!stream->has_ended &&
-        (!stream->sequence || next.has_new_streams || (has_loss && !stream->follows_packet))) {
+    if (!stream->has_ended && (!stream->sequence || next.has_new_streams || next.has_new_metadata ||
+                               (has_loss && !stream->follows_packet))) {
         give_empty_packet(stream, stream->time, next.uuid, index);
     } else if (has_loss || next.parcel) {
         advance(stream, &next, index);
-        stream->nudges = wants_nudges ? NUDGES : 0;
+        stream->nudges = stream->is_prompt ? 0 : NUDGES;
     } else if (next.is_closed) {
         index->status = htobe32(LIVE_INDEX_ENDED);
         stream->has_ended = true;
@@ -155,16 +155,25 @@ int live_stream_next(struct live_stream *stream, size_t feeds_met, bool wants_nu
     return stream->packet.failed ? -1 : index->status != 0;
 }
 
-void live_stream_add_packet(const struct live_stream *stream, uint64_t offset, uint32_t size,
-                            struct text *reply)
+void live_stream_renew(struct live_stream *stream)
+{
+    text_free(&stream->former_packet);
+    stream->former_packet = stream->packet;
+    stream->packet = (struct text){0};
+    stream->sequence = stream->discarded = 0;
+    stream->is_outgrown = false;
+    stream->generation++;
+}
+
+void live_packet_add(const struct text *packet, uint64_t offset, uint32_t size, struct text *reply)
 {
     offset -= PACKET_OFFSET;
-    bool fits = size && offset < stream->packet.length && size <= stream->packet.length - offset;
+    bool fits = size && offset < packet->length && size <= packet->length - offset;
     struct live_packet_reply head = {htobe32(fits ? LIVE_OK : LIVE_ERROR),
                                      htobe32(fits ? size : 0)};
     text_add_bytes(reply, &head, sizeof(head));
     if (fits)
-        text_add_bytes(reply, stream->packet.data + offset, size);
+        text_add_bytes(reply, packet->data + offset, size);
 }
 
 /* CTF's metadata packet. Plain text would need a signature at the start of each addition. */
@@ -196,8 +205,11 @@ void live_stream_add_metadata(struct live_stream *stream, struct text *reply)
         size_t size = metadata->body_size - stream->metadata_given;
         size = size < METADATA_PIECE ? size : METADATA_PIECE;
         add_metadata_packet(reply, metadata, stream->metadata_given, size);
+        stream->is_outgrown |= stream->is_described && !stream->is_prompt && !stream->has_ended &&
+                               memchr(metadata->body + stream->metadata_given, '[', size);
         stream->metadata_given += size;
     } else {
+        stream->is_described = true;
         struct live_metadata_reply head = {0, htobe32(LIVE_NOTHING_NEW)};
         text_add_bytes(reply, &head, sizeof(head));
     }

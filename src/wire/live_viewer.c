@@ -3,9 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A stream's id is its session's, then its feed's index, and last a bit for the metadata. */
+/* A stream's id has its generation, its session's id, its feed's index, and a bit for metadata. */
 enum {
-    FEED_BITS = 23
+    GENERATION_SHIFT = 48,
+    FEED_BITS = 19
 };
 
 static uint64_t trace_id(const struct live_session *session, size_t feed)
@@ -81,9 +82,15 @@ static struct live_attachment *find_attachment(const struct live_viewer *viewer,
     return NULL;
 }
 
+static bool is_former(const struct live_stream *stream, uint64_t id)
+{
+    return id >> GENERATION_SHIFT != (uint16_t)stream->generation;
+}
+
 static struct live_stream *find_stream(const struct live_viewer *viewer, uint64_t id,
                                        bool is_metadata)
 {
+    id &= (UINT64_C(1) << GENERATION_SHIFT) - 1;
     const struct live_attachment *attachment = find_attachment(viewer, id >> 1 >> FEED_BITS);
     size_t feed = id >> 1 & ((1 << FEED_BITS) - 1);
     return attachment && (id & 1) == is_metadata && feed < attachment->streams.count
@@ -92,7 +99,7 @@ static struct live_stream *find_stream(const struct live_viewer *viewer, uint64_
 }
 
 /* With the lock. Returns false if memory is short. */
-static bool meet_feeds(struct live_viewer *viewer, struct live_attachment *attachment,
+static bool meet_feeds(const struct live_viewer *viewer, struct live_attachment *attachment,
                        bool from_now)
 {
     while (live_session_has_feed(attachment->session, attachment->streams.count)) {
@@ -106,36 +113,48 @@ static bool meet_feeds(struct live_viewer *viewer, struct live_attachment *attac
         if (!(*place = malloc(sizeof(**place))))
             return false;
         **place = from_now ? (struct live_stream){feed, feed->end, feed->reached}
-                           : (struct live_stream){feed, .time = viewer->time};
-        (*place)->number = attachment->streams.count;
+                           : (struct live_stream){feed, .time = attachment->time};
+        (*place)->number = attachment->streams.count - 1;
+        (*place)->is_prompt = viewer->is_prompt;
     }
     return true;
 }
 
-static void add_stream_entry(struct text *reply, const struct live_feed *feed, size_t index,
-                             bool is_metadata)
+static void add_stream_entry(struct text *reply, const struct live_stream *stream, bool is_metadata)
 {
-    uint64_t trace = trace_id(feed->session, index);
-    struct live_stream_entry entry = {htobe64(trace << 1 | is_metadata), htobe64(trace),
-                                      htobe32(is_metadata)};
+    const struct live_feed *feed = stream->feed;
+    uint64_t trace = trace_id(feed->session, stream->number);
+    uint64_t id = stream->generation << GENERATION_SHIFT | trace << 1 | is_metadata;
+    struct live_stream_entry entry = {htobe64(id), htobe64(trace), htobe32(is_metadata)};
     snprintf(entry.path, sizeof(entry.path), "%s/%s/%s", feed->session->host, feed->session->name,
              feed->name);
     snprintf(entry.name, sizeof(entry.name), "%s", is_metadata ? "metadata" : feed->name);
     text_add_bytes(reply, &entry, sizeof(entry));
 }
 
-static void announce(const struct live_attachment *attachment, size_t first, struct text *reply)
+/* Those from `first` on are new, and earlier ones may be outgrown. */
+static uint32_t count_news(const struct live_attachment *attachment, size_t first)
 {
     uint32_t count = 0;
-    for (size_t i = first; i < attachment->streams.count; i++)
-        count += attachment->streams.items[i] ? 2 : 0;
+    for (size_t i = 0; i < attachment->streams.count; i++)
+        if (attachment->streams.items[i])
+            count += i >= first ? 2 : attachment->streams.items[i]->is_outgrown;
+    return count;
+}
+
+static void announce(const struct live_attachment *attachment, size_t first, struct text *reply)
+{
     add_number(reply, LIVE_OK);
-    add_number(reply, count);
-    for (size_t i = first; i < attachment->streams.count; i++) {
-        if (!attachment->streams.items[i])
+    add_number(reply, count_news(attachment, first));
+    for (size_t i = 0; i < attachment->streams.count; i++) {
+        struct live_stream *stream = attachment->streams.items[i];
+        if (!stream || (i < first && !stream->is_outgrown))
             continue;
-        add_stream_entry(reply, attachment->streams.items[i]->feed, i, true);
-        add_stream_entry(reply, attachment->streams.items[i]->feed, i, false);
+        if (i < first)
+            live_stream_renew(stream);
+        else
+            add_stream_entry(reply, stream, true);
+        add_stream_entry(reply, stream, false);
     }
 }
 
@@ -166,7 +185,7 @@ static enum live_verdict attach(struct live_viewer *viewer, uint64_t id, uint32_
             continue;
         session->viewers++;
         attachment = &viewer->attachments.items[viewer->attachments.count++];
-        *attachment = (struct live_attachment){session};
+        *attachment = (struct live_attachment){session, session->opened};
         reply->failed |= !meet_feeds(viewer, attachment, seek == LIVE_SEEK_LAST);
     }
     pthread_mutex_unlock(&server->lock);
@@ -180,9 +199,12 @@ static void detach(struct live_viewer *viewer, struct live_attachment *attachmen
 {
     struct live_session *session = attachment->session;
     for (size_t i = 0; i < attachment->streams.count; i++) {
-        if (attachment->streams.items[i])
-            text_free(&attachment->streams.items[i]->packet);
-        free(attachment->streams.items[i]);
+        struct live_stream *stream = attachment->streams.items[i];
+        if (!stream)
+            continue;
+        text_free(&stream->packet);
+        text_free(&stream->former_packet);
+        free(stream);
     }
     free(attachment->streams.items);
     *attachment = viewer->attachments.items[--viewer->attachments.count];
@@ -214,7 +236,7 @@ static enum live_verdict give_new_streams(struct live_viewer *viewer, uint64_t i
     bool is_closed = attachment->session->is_closed;
     pthread_mutex_unlock(&viewer->server->lock);
 
-    if (attachment->streams.count > first) {
+    if (count_news(attachment, first)) {
         announce(attachment, first, reply);
         return LIVE_ANSWERED;
     }
@@ -229,19 +251,18 @@ static enum live_verdict give_index(struct live_viewer *viewer, uint64_t id, boo
                                     struct text *reply)
 {
     struct live_stream *stream = find_stream(viewer, id, false);
-    struct live_index index = {.status = htobe32(LIVE_INDEX_ERROR)};
-    if (stream) {
-        const struct live_attachment *attachment =
-            find_attachment(viewer, stream->feed->session->id);
-        int found = live_stream_next(stream, attachment->streams.count, !viewer->is_prompt, &index);
+    struct live_index index = {.status = htobe32(stream ? LIVE_INDEX_ENDED : LIVE_INDEX_ERROR)};
+    if (stream && !is_former(stream, id)) {
+        struct live_attachment *attachment = find_attachment(viewer, stream->feed->session->id);
+        int found = live_stream_next(stream, attachment->streams.count, &index);
         if (found < 0)
             return LIVE_REFUSED;
         if (!found && may_hold)
             return LIVE_HELD;
         if (!found)
             index.status = htobe32(LIVE_NOTHING_NEW);
-        if (stream->time > viewer->time)
-            viewer->time = stream->time;
+        if (stream->time > attachment->time)
+            attachment->time = stream->time;
     }
     text_add_bytes(reply, &index, sizeof(index));
     return LIVE_ANSWERED;
@@ -275,7 +296,8 @@ static enum live_verdict answer(struct live_viewer *viewer, const struct live_re
     case LIVE_GET_PACKET:
         if (!stream)
             return LIVE_REFUSED;
-        live_stream_add_packet(stream, be64toh(request->offset), extent, reply);
+        live_packet_add(is_former(stream, id) ? &stream->former_packet : &stream->packet,
+                        be64toh(request->offset), extent, reply);
         break;
     case LIVE_GET_METADATA:
         if (!stream)

@@ -9,6 +9,7 @@
 
 struct live_attachment {
     struct live_session *session;
+    uint64_t time;                       /* the latest that any of its streams has given */
     ARRAY(struct live_stream *) streams; /* by the feed's index; NULL if it has none */
 };
 
@@ -19,7 +20,6 @@ struct live_viewer {
 
     bool has_greeted, is_prompt;
     ARRAY(struct live_attachment) attachments;
-    uint64_t time; /* the latest that any stream has given it */
 };
 
 /* Returns the size of the request that these bytes begin: 0 if it is not whole, -1 if it is bad. */

@@ -27,10 +27,12 @@ static void close_session(struct stage *stage)
 
 static void move_on(struct stage *stage)
 {
-    uint64_t time = 100 * (uint64_t)++stage->turn;
+    uint64_t time = stage->session->opened + 5000 * (uint64_t)++stage->turn;
     const struct parcel parcels[] = {
         {PARCEL_EVENTS, .begin = time, .end = time + 5, .events = 2, .body = "ab", .body_size = 2},
         {PARCEL_PROGRESS, .end = time},
+        {PARCEL_METADATA, .body = "metadata[of][sequences][that][grows]",
+         .body_size = 8 + stage->turn},
         {PARCEL_LOSS, .loss = {time, time, 3, 1}},
     };
     struct outlet *feed = stage->feeds[stage->feeds[1] && stage->turn % 2];

@@ -181,7 +181,7 @@ def live():
         return struct.pack(">QII", len(body), command, 0) + body
 
     def reading(feed):
-        stream = (2 << 23 | feed) << 1
+        stream = (2 << 19 | feed) << 1
         return request(4, stream) + request(6, stream + 1) + request(5, stream, 1 << 32, 40)
 
     greeting = request(1, 0, 2, 4, 1, form=">QIII") + request(8) + request(2)
