@@ -7,6 +7,7 @@ import flows
 import periods
 import reading
 import recording
+import sessions
 import triggers
 from table import Row
 from tracers import Eosin, Lttng
@@ -15,7 +16,7 @@ from tracers import Eosin, Lttng
 def main(build: Path, names: list[str]) -> int:
     known = {benchmark.__name__: benchmark
              for benchmark in (*recording.BENCHMARKS, *reading.BENCHMARKS, *flows.BENCHMARKS,
-                               *periods.BENCHMARKS, *triggers.BENCHMARKS)}
+                               *periods.BENCHMARKS, *sessions.BENCHMARKS, *triggers.BENCHMARKS)}
     for name in names:
         if name not in known:
             print(f"there is no benchmark \"{name}\"; they are {', '.join(known)}", file=sys.stderr)

@@ -46,11 +46,6 @@ int check_output(struct json_object *status, const char *session, struct error *
     if (ctl_get_string(status, "write_error"))
         return error_fail(error, "the output of session \"%s\" is failing: %s", session,
                           ctl_get_string(status, "write_error"));
-    if (ctl_get_unsigned(status, "unwritten"))
-        return error_fail(error,
-                          "the trace of session \"%s\" is incomplete: its output was too slow or "
-                          "failed, which cost %s events",
-                          session, COUNT(status, "unwritten"));
     return 0;
 }
 

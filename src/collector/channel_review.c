@@ -4,7 +4,7 @@
 #include "base/glob.h"
 #include "collector/channel.h"
 
-static void review_pattern(const char *pattern, const char *option, const struct kinds *kinds,
+static void review_pattern(const char *pattern, const char *purpose, const struct kinds *kinds,
                            const struct notes *notes)
 {
     struct suggestion known = {.nearest.wanted = pattern};
@@ -19,7 +19,7 @@ static void review_pattern(const char *pattern, const char *option, const struct
     if (!known.count)
         return;
     struct error error;
-    error_fill(&error, ERROR_USAGE, 0, "%s: no event is named \"%s\"", option, pattern);
+    error_fill(&error, ERROR_USAGE, 0, "no event is named \"%s\"%s", pattern, purpose);
     error_add_suggestion(&error, &known, "The events are");
     note(notes, "%s", error.message);
 }
@@ -28,9 +28,9 @@ void channel_rule_review(const struct channel_rule *rule, const struct kinds *ki
                          const struct notes *notes)
 {
     for (size_t i = 0; i < rule->given.patterns.count; i++)
-        review_pattern(rule->given.patterns.items[i], "--event", kinds, notes);
+        review_pattern(rule->given.patterns.items[i], "", kinds, notes);
     for (size_t i = 0; i < rule->given.exclusions.count; i++)
-        review_pattern(rule->given.exclusions.items[i], "--exclude", kinds, notes);
+        review_pattern(rule->given.exclusions.items[i], ", which is to be left out", kinds, notes);
 
     ARRAY(const struct kind *) selected = {0};
     for (size_t i = 0; i < kinds->all.count; i++) {

@@ -184,10 +184,10 @@ static int combine(struct request *request, bool adds, const struct tracked *old
     if (!given->is_limited)
         return 0;
     if (!adds && !old->is_limited)
-        return error_fail(&request->error,
-                          "every process is tracked, and none can be taken out of that\n"
-                          "name the ones that you want with \"eosin track\".");
-    for (size_t i = 0; !adds && i < given->values.count; i++)
+        note(&request->notes,
+             "as in LTTng, taking a value out of \"all\" leaves none, so nothing is recorded now\n"
+             "name the ones that you want with \"eosin track\".");
+    for (size_t i = 0; !adds && old->is_limited && i < given->values.count; i++)
         if (tracked_find(old, given->values.items[i]) == old->values.count)
             note(&request->notes, "%u was not tracked", given->values.items[i]);
     if (!add_values(fresh, old, given) || (adds && !add_values(fresh, given, &(struct tracked){0})))

@@ -20,9 +20,10 @@ static void add_counts(struct trace_counts *sum, const struct trace_counts *more
 static uint64_t add_output(struct figures *sum, const struct file_lane *lane)
 {
     struct framer_counts written = framer_counts(lane->framer);
-    if (written.has_failed && !sum->is_failing)
+    bool has_harmed = written.unwritten || written.is_failing;
+    if (has_harmed && !sum->is_failing)
         sum->failure = written.failure;
-    sum->has_failed |= written.has_failed;
+    sum->has_failed |= has_harmed;
     sum->is_failing |= written.is_failing && !lane->is_replaced;
     sum->waiting_bytes += queue_size(lane->queue);
     return written.unwritten + lane->queue->dropped;
@@ -30,7 +31,9 @@ static uint64_t add_output(struct figures *sum, const struct file_lane *lane)
 
 static double rate(uint64_t before, uint64_t now, uint64_t ns)
 {
-    return now > before && ns ? (double)(now - before) * NS_PER_S / (double)ns : 0;
+    /* One burst in the first moments would otherwise pass for a vast rate. */
+    double span = (double)(ns < RATE_SAMPLE_NS ? RATE_SAMPLE_NS : ns);
+    return now > before && ns ? (double)(now - before) * NS_PER_S / span : 0;
 }
 
 static void add_channel(struct figures *sum, const struct session *session,
@@ -97,10 +100,17 @@ struct kind_tally session_tally(const struct session *session,
     return sum;
 }
 
-void figures_sample(const struct session *session, struct session_channel *channel, uint64_t now)
+void figures_sample(struct session *session, struct session_channel *channel, uint64_t now)
 {
     struct figures figures = session_figures(session, channel);
     struct rate_sample *samples = channel->history.samples;
+    if (figures.unwritten && !figures.has_failed && !channel->history.was_too_slow) {
+        channel->history.was_too_slow = true;
+        note(&session->log.notes,
+             "the output of session \"%s\" is too slow for channel \"%s\"\nevents are dropped and "
+             "counted; select fewer, or give the channel more memory or a blocking timeout.",
+             session->settings.name, channel->settings.name);
+    }
     memmove(samples, samples + 1, (RATE_SAMPLES - 1) * sizeof(*samples));
     samples[RATE_SAMPLES - 1] =
         (struct rate_sample){now, figures.events, figures.lost, figures.bytes};

@@ -15,7 +15,7 @@ struct figures {
     uint64_t waiting_bytes;
     double events_per_s, lost_per_s, bytes_per_s;
     bool is_upper_bound;         /* `lost` may include events that a filter would have rejected */
-    bool has_failed, is_failing; /* the output: ever, and now */
+    bool has_failed, is_failing; /* the output: with harm done, and now */
     struct error failure;
 };
 
@@ -39,6 +39,7 @@ struct channel_history {
     ARRAY(struct kind_tally) kinds; /* by the kind's index */
 
     struct rate_sample samples[RATE_SAMPLES]; /* oldest first; a time of 0 is none */
+    bool was_too_slow;                        /* and that has been noted */
 };
 
 /* Of one channel, or of all if that is NULL. */
@@ -49,7 +50,7 @@ struct kind_tally session_tally(const struct session *session,
 
 /* The rest is for the session. */
 
-void figures_sample(const struct session *session, struct session_channel *channel, uint64_t now);
+void figures_sample(struct session *session, struct session_channel *channel, uint64_t now);
 
 /* Moves the counts of the channel's first lane to its history. */
 void figures_carry(struct session_channel *channel);

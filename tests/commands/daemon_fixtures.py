@@ -48,6 +48,13 @@ class Daemon:
             return None
         return struct.unpack("iII", peer)[0]
 
+    def kill(self):
+        from rig import state_of, wait_until
+
+        pid = self.pid()
+        os.kill(pid, signal.SIGKILL)
+        wait_until(lambda: state_of(pid) in (None, "Z") and not self.pid())
+
     def close(self):
         from rig import state_of, wait_until
 

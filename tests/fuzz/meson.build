@@ -13,8 +13,8 @@ fuzz_targets = [
 
 fuzz_dependencies = [core]
 if json_c.found()
-  fuzz_targets += 'saved'
-  fuzz_dependencies = [control]
+  fuzz_targets += ['saved', 'session']
+  fuzz_dependencies = [daemon]
 endif
 
 fuzz_support = static_library('fuzz_support', 'fuzz.c', 'sample_trace.c', dependencies: core)

@@ -2,6 +2,7 @@
 
 Writes a target's first inputs, and FOLDER.dict with the words that it should try.
 """
+import json
 import struct
 import sys
 import tempfile
@@ -15,6 +16,10 @@ from random_trace import random_trace  # noqa: E402
 
 LARGEST = 8000
 WORDS = {
+    "session": """"mode": "snapshot" "live" "output": "shm_path": "flows": "rules": "tracked":
+        "vpid": "rotation": "timer_us": "size": "snapshot_output": "path": "max_size": "overwrite":
+        "blocking_timeout_us": "subbuf_size": "num_subbuf": "tracefile_size": "tracefile_count":
+        "contexts": "exclusions": "filter": "enabled": "domain": null false -1 4294967296""",
     "live": "\0\0\0\x08 \0\0\0\x14 \1\0\0\2",
     "tsdl": """trace env clock stream event callsite typealias typedef struct variant enum integer
         floating_point string const align( := ... size= align= signed=true; byte_order=be; base=x;
@@ -216,6 +221,16 @@ def saved():
     return [*(tag("sessions/session", tag("name", "s"), *parts).encode() for parts in sessions),
             b'{"format": "eosin-session", "version": 1, "session": {"name": "s", "tracked": {"vpid"'
             b': [1]}, "channels": [{"name": "c", "events": [{"pattern": "*", "enabled": true}]}]}}']
+
+
+def session():
+    channel = {"name": "c", "contexts": ["vpid", "ip"], "tracefile_size": 5000, "events": [
+        {"pattern": "a:*", "exclusions": ["a:b"], "filter": "n > $ctx.vtid", "enabled": False}]}
+    local = {"name": "s", "output": "/t", "rotation": {"size": 9}, "tracked": {"vuid": [1, 2]},
+             "flows": ["f = a:a -> a:b(n)"], "rules": ["r: f > 1ms"], "channels": [channel]}
+    flight = {"name": "s", "mode": "snapshot", "shm_path": "/m", "channels": [channel],
+              "snapshot_output": {"path": "/s", "max_size": 4}}
+    return [json.dumps(each).encode() for each in (local, flight, {**local, "mode": "live"})]
 
 
 def main(target, folder):
