@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import flows
+import live
 import periods
 import reading
 import recording
@@ -16,7 +17,8 @@ from tracers import Eosin, Lttng
 def main(build: Path, names: list[str]) -> int:
     known = {benchmark.__name__: benchmark
              for benchmark in (*recording.BENCHMARKS, *reading.BENCHMARKS, *flows.BENCHMARKS,
-                               *periods.BENCHMARKS, *sessions.BENCHMARKS, *triggers.BENCHMARKS)}
+                               *periods.BENCHMARKS, *sessions.BENCHMARKS, *triggers.BENCHMARKS,
+                               *live.BENCHMARKS)}
     for name in names:
         if name not in known:
             print(f"there is no benchmark \"{name}\"; they are {', '.join(known)}", file=sys.stderr)
