@@ -255,8 +255,8 @@ static void add_flow(const struct painter *painter, struct json_object *flow)
     bool names_both = both_ends_fit(painter, hops);
     struct text name = {0};
     text_add(&name, string_of(flow, "name"));
-    if (ctl_get_string(flow, "session"))
-        text_format(&name, " (%s)", string_of(flow, "session"));
+    if (ctl_get_string(flow, "scope"))
+        text_format(&name, " (%s)", string_of(flow, "scope"));
     add_row(painter, INK_STRONG, &name, ctl_get(flow, "total"));
     for (size_t i = 0; painter->most_events >= HOPS_LEVEL && i < ctl_count(hops); i++) {
         struct json_object *hop = ctl_item(hops, i);

@@ -69,7 +69,7 @@ static void want_flow(struct json_object *wanted, const char *definition,
     struct json_object *flow = json_object_new_object(), *tracked = ctl_get(description, "tracked");
     ctl_put_string(flow, "definition", definition);
     if (ctl_get(tracked, "vpid") || ctl_get(tracked, "vuid") || ctl_get(tracked, "vgid")) {
-        ctl_put_string(flow, "session", ctl_get_string(description, "name"));
+        ctl_put_string(flow, "scope", ctl_get_string(description, "name"));
         ctl_put(flow, "tracked", json_object_get(tracked));
     }
     for (size_t i = 0; i < ctl_count(wanted); i++) {

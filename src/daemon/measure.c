@@ -169,8 +169,8 @@ static void answer(struct job *job)
     const char *text = text_string(&report->text);
     struct json_object *flows = report->text.failed ? NULL : json_tokener_parse(text);
     for (size_t i = 0; i < ctl_count(flows); i++)
-        put_string_or_null(ctl_item(flows, i), "session",
-                           ctl_get_string(ctl_item(ctl_get(request->in, "flows"), i), "session"));
+        put_string_or_null(ctl_item(flows, i), "scope",
+                           ctl_get_string(ctl_item(ctl_get(request->in, "flows"), i), "scope"));
     request_finish(request,
                    ctl_put(request->result, "flows", flows) ? 0 : error_no_memory(&request->error));
     text_free(&report->text);

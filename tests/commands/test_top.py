@@ -91,7 +91,7 @@ def test_a_sessions_flow_keeps_to_the_processes_that_it_tracks(daemon, rig):
     frames = Frames(rig, "--flow", FLOW)
     other.tell("times 7")
     tracked.tell("times 3")
-    frames.until(lambda frame: {flow["session"]: count(flow) for flow in frame["flows"]}
+    frames.until(lambda frame: {flow["scope"]: count(flow) for flow in frame["flows"]}
                  == {None: 10, "web": 3})
 
 
