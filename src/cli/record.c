@@ -6,12 +6,10 @@
 
 #include "base/units.h"
 #include "buffer/stamps.h"
-#include "cli/check.h"
-#include "cli/flows.h"
 #include "cli/output.h"
 #include "cli/program.h"
 #include "cli/record_flight_summary.h"
-#include "cli/record_summary.h"
+#include "cli/record_report.h"
 
 /* How long descendants that are not traced are waited for, in case they start one that is. */
 #define GRACE_NS (2 * NS_PER_S)
@@ -272,33 +270,6 @@ static bool finish_output(struct recording *recording)
     return !record_flight_has_failed(flight);
 }
 
-/* Returns the trace that the flows and rules are reported on, or NULL. */
-static const char *final_trace(const struct recording *recording)
-{
-    return recording->framer ? recording->options.folder : record_flight_last(&recording->flight);
-}
-
-static int report_flows(const struct recording *recording, struct json *json, struct error *error)
-{
-    const struct record_options *options = &recording->options;
-    const char *folder = final_trace(recording);
-    if (!folder || !options->channel.flows.count ||
-        !recording->channel->writer.schema->events.count)
-        return 0;
-    return json ? flows_add_stored(folder, json, error) : flows_print_stored(folder, stdout, error);
-}
-
-static int report_rules(const struct recording *recording, struct json *json, struct error *error)
-{
-    const struct record_options *options = &recording->options;
-    const char *folder = final_trace(recording);
-    if (!folder || !options->rules.rules.count)
-        return 0;
-    if (!json && options->channel.flows.count)
-        putchar('\n');
-    return check_report_recording(folder, &options->rules, json, error);
-}
-
 static struct record_result sum_up(const struct recording *recording, uint64_t duration)
 {
     struct record_result result = {recording->collector, recording->channel,
@@ -311,35 +282,6 @@ static struct record_result sum_up(const struct recording *recording, uint64_t d
         result.written.bytes = snapshots_bytes(&recording->flight);
     }
     return result;
-}
-
-/* Neither a broken rule nor a name that does not fit the trace changes the exit status. */
-static void report(const struct recording *recording, uint64_t duration)
-{
-    struct record_result result = sum_up(recording, duration);
-    struct text text = {0};
-    struct json json = {.out = &text};
-    struct error error;
-
-    if (recording->options.command)
-        review_names(recording);
-    if (recording->options.json) {
-        json_begin_object(&json, NULL);
-        record_summary_json(&result, &json);
-    }
-    if (report_flows(recording, recording->options.json ? &json : NULL, &error) < 0)
-        say_error(&error);
-    if (report_rules(recording, recording->options.json ? &json : NULL, &error) < 0)
-        say_error(&error);
-    if (recording->options.json) {
-        json_end_object(&json);
-        json_end_line(&json);
-    }
-    if (output_flush(&text, &error) < 0)
-        say_error(&error);
-    if (!recording->options.json)
-        record_summary_say(&result);
-    text_free(&text);
 }
 
 static void await_command(struct recording *recording)
@@ -371,7 +313,10 @@ static int record(struct recording *recording)
     /* JSON is to be the last line of an output that the command shares. */
     if (recording->options.json)
         await_command(recording);
-    report(recording, duration);
+    if (recording->options.command)
+        review_names(recording);
+    struct record_result result = sum_up(recording, duration);
+    record_report(&result);
     await_command(recording);
     return program->is_child && program->status ? program->status : status;
 }

@@ -1,5 +1,7 @@
 #include "cli/record_flight_options.h"
 
+#include <ctype.h>
+
 #include "trigger/trigger.h"
 
 enum {
@@ -99,6 +101,11 @@ static int read_size(struct snapshot_options *options, const struct arguments *a
     options->size = option_given(arguments, "snapshot-when") ? MEMORY_FOR_CONDITIONS
                     : size                                   ? FLIGHT_SIZE_DEFAULT
                                                              : 0;
+    const char *first = arguments->operand_count ? arguments->operands[0] : "";
+    if (size && !*size && isdigit((unsigned char)*first) &&
+        parse_size(first, &(uint64_t){0}, &(struct error){0}) == 0)
+        return error_usage(error, "--snapshot takes its size after a \"=\", as in --snapshot=%s",
+                           first);
     if (!size || !*size)
         return 0;
     if (option_size(arguments, "snapshot", &options->size, error) < 0)

@@ -65,7 +65,9 @@ static int by_contents_then_place(const void *a, const void *b)
 static bool mark_repeats(const stated_facts *facts)
 {
     ARRAY(struct stated_fact *) sorted = {0};
-    if (!array_reserve(&sorted, facts->count + 1))
+    if (!facts->count)
+        return true;
+    if (!array_reserve(&sorted, facts->count))
         return false;
     for (size_t i = 0; i < facts->count; i++)
         sorted.items[i] = &facts->items[i];

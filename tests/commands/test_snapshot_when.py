@@ -71,6 +71,26 @@ def test_a_small_memory_still_holds_the_flow_when_a_slow_watcher_gives_its_verdi
     assert size_of(snapshots_of(trace)[-1]) < 72 * 1024
 
 
+def test_a_long_after_is_cut_rather_than_the_offender_overwritten(rig):
+    trace = rig.record("paced 200 200", options=[
+        "--snapshot=128k", "--blocking", "--snapshot-when", "test:event[seq == 1000]",
+        "--before", "0s", "--after", "1h"])
+    snapshot = snapshots_of(trace)[0]
+    kept = snapshot.sequences()[0]
+    assert 1000 in kept[:3] and kept == list(range(kept[0], kept[-1] + 1))
+    assert snapshot.summary["is_short"] == (kept[-1] < 39_999)
+
+
+def test_a_rule_that_always_holds_is_counted_in_full_and_the_space_is_kept(rig):
+    trace = rig.record("emit 100000", status=None, options=[
+        "--blocking", "--snapshot-when", "test:event", "--before", "0s", "--after", "0s",
+        "--snapshot-space", "100k"])
+    counts = trace.summary["trigger"]
+    assert counts["fired"] + counts["skipped"] == counts["violations"] == 100_000
+    assert counts["snapshots"] + counts["failed_actions"] == counts["fired"] < 100_000
+    assert 0 < sum(map(size_of, snapshots_of(trace))) <= 100 * 1024
+
+
 def test_flows_shows_the_offender_first_and_info_names_the_reason(rig):
     trace = record(rig, 10, 1, "--flow", "late = work:accepted[id == 8] -> work:begun(id)",
                    "--snapshot-when", "eighth: late >= 0ns", "--before", "1m")

@@ -176,6 +176,7 @@ def test_p2_a_stopped_writer_does_not_hold_a_snapshot_up(rig):
 
 @pytest.mark.parametrize("options, message", [
     (["--snapshot=1k"], "at least 4k"),
+    (["--snapshot", "8M"], "as in --snapshot=8M"),
     (["--snapshot", "--before", "1ms"], "--before is about the snapshots of a rule"),
     (["--snapshot-when", "trade > 1ms"], "trade"),
     (["--snapshot-when", "a:b[x > 1]", "--after", "5"], "--after"),
