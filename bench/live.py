@@ -69,8 +69,9 @@ def eosin_delays(eosin: Eosin) -> tuple[list[float], list[float]]:
 
 def free_ports(count: int) -> list[int]:
     with ExitStack() as held:
-        return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-                for _ in range(count)]
+        ports = [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+                 for _ in range(count)]
+    return ports
 
 
 def lttng_delays(lttng: Lttng) -> list[float]:

@@ -56,8 +56,8 @@ static void take(struct outlet *outlet, const struct parcel *parcel)
     struct live_feed *feed = (struct live_feed *)outlet;
     struct loss counted = parcel_as_loss(parcel);
     pthread_mutex_lock(&feed->session->server->lock);
-    if (!feed->session->viewers)
-        drop_backlog(feed);
+    for (size_t i = 0; !feed->session->viewers && i < feed->session->feeds.count; i++)
+        drop_backlog(feed->session->feeds.items[i]);
     if (parcel->kind == PARCEL_METADATA)
         keep_metadata(feed, parcel);
     if (parcel->kind == PARCEL_EVENTS)

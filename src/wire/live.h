@@ -44,7 +44,7 @@ const char *live_session_url(const struct live_session *session);
  * with LATE_MOVED and `only_appends`, and gets progress even while that is off.
  */
 struct outlet *live_feed_open(struct live_session *session, const char *name);
-void live_feed_close(struct outlet *feed);
+void live_feed_close(struct outlet *outlet);
 
 /* Before the process ends: waits, at most so long, for closed sessions' viewers to get the rest. */
 void live_await_viewers(uint64_t ns);

@@ -274,7 +274,7 @@ int live_server_start(struct live_server **out, const union live_address *addres
     *server =
         (struct live_server){*address, false, listener, eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC),
                              PTHREAD_MUTEX_INITIALIZER};
-    pthread_t thread;
+    pthread_t thread = {0};
     int code = server->bell < 0 ? errno : thread_start(&thread, serve, server);
     if (code) {
         free_server(server);

@@ -114,7 +114,7 @@ static void advance(struct live_stream *stream, const struct outlook *next,
     stream->discarded += missing;
     stream->sequence += gaps;
     stream->place = next->place;
-    if (missing || gaps) {
+    if (missing || gaps || !next->parcel) {
         give_empty_packet(stream, next->time, next->uuid, index);
         return;
     }

@@ -343,7 +343,7 @@ bool live_viewer_is_following(const struct live_viewer *viewer)
 
 void live_viewer_free(struct live_viewer *viewer)
 {
-    while (viewer->attachments.count)
-        detach(viewer, viewer->attachments.items);
+    for (size_t i = viewer->attachments.count; i-- > 0;)
+        detach(viewer, &viewer->attachments.items[i]);
     free(viewer->attachments.items);
 }
