@@ -1,5 +1,7 @@
 #include "cli/record_flight_summary.h"
 
+#include "base/json.h"
+
 uint64_t snapshots_bytes(const struct record_flight *flight)
 {
     uint64_t bytes = 0;

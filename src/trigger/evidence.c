@@ -127,6 +127,9 @@ static void add_capture(struct json *json, struct capture *capture, const struct
     } else {
         json_value(json, "value", &value);
     }
+    const struct field_type *type = field->type;
+    if (type && (type->kind == TYPE_ARRAY ? type->element : type)->kind == TYPE_REAL)
+        json_bool(json, "real", true);
     json_end_object(json);
 }
 

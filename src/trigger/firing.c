@@ -30,7 +30,18 @@ void firing_free(struct firing *firing)
     text_free(&firing->reason);
     text_free(&firing->details);
     free(firing->snapshot);
+    free(firing->chunk);
     free(firing);
+}
+
+void firing_add_string(struct firing *firing, const char *key, const char *string)
+{
+    json_string(&(struct json){&firing->details, firing->details.length > 0}, key, string);
+}
+
+void firing_add_number(struct firing *firing, const char *key, uint64_t number)
+{
+    json_unsigned(&(struct json){&firing->details, firing->details.length > 0}, key, number);
 }
 
 static void add_name(struct json *json, const char *key, const char *name)
@@ -60,6 +71,12 @@ void firing_json(struct text *out, const struct firing *firing, bool has_details
     else
         json_real(&json, "value", firing->value);
     add_name(&json, "snapshot", firing->snapshot);
+    if (firing->snapshot) {
+        json_unsigned(&json, "snapshot_events", firing->snapshot_events);
+        json_unsigned(&json, "snapshot_bytes", firing->snapshot_bytes);
+    }
+    if (firing->chunk)
+        json_string(&json, "chunk", firing->chunk);
     if (has_details && firing->details.length)
         text_add_bytes(json_begin_value(&json, NULL), firing->details.data, firing->details.length);
     json_end_object(&json);

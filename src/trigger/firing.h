@@ -30,6 +30,8 @@ struct firing {
     ARRAY(struct firing_event) events;  /* that show it */
     struct text details;                /* further members of its JSON object */
     char *snapshot;                     /* the path of the latest that it has taken, or NULL */
+    uint64_t snapshot_events, snapshot_bytes;
+    char *chunk; /* the path of the one that a rotation has completed, or NULL */
 
     /* The rest is for src/trigger. */
     struct trigger *trigger;
@@ -37,12 +39,18 @@ struct firing {
     size_t size;
     uint64_t mark;         /* the latest of the trigger's that came before it */
     struct flight *flight; /* while that has yet to write its snapshot */
+    uint64_t span_end;     /* of that snapshot */
+    bool was_hurried;      /* it was taken before that, since the trigger was ending */
     struct firing *older, *newer;
 };
 
 /* For the present moment, with no value. Returns NULL if memory is short. */
 struct firing *firing_create(void);
 void firing_free(struct firing *firing);
+
+/* These add a member to its details. */
+void firing_add_string(struct firing *firing, const char *key, const char *string);
+void firing_add_number(struct firing *firing, const char *key, uint64_t number);
 
 /* Adds one JSON object, with no newline. Only for a firing that a trigger has taken. */
 void firing_json(struct text *out, const struct firing *firing, bool has_details);

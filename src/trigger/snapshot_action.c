@@ -114,6 +114,8 @@ static void choose_span(struct snapshot_request *request, const struct firing *f
     }
     request->begin = begin > config->before ? (uint64_t)(begin - config->before) : 0;
     request->end = (uint64_t)time_between(-config->after, end);
+    if (firing->trigger->is_finished && request->end > (uint64_t)drained)
+        request->end = (uint64_t)drained;
 }
 
 static void add_name_part(struct text *out, const char *part)
@@ -126,12 +128,12 @@ static void add_name_part(struct text *out, const char *part)
 }
 
 /* As in slow-20240131-121524.476857-2.84ms, so that a listing is in order and tells the worst. */
-static void add_folder_name(struct text *out, const struct firing *firing)
+static void add_folder_name(struct text *out, const char *name, const struct firing *firing)
 {
     const struct rule_definition *rule = firing->rule;
     const struct rule_set *rules = firing->trigger->config.rules;
-    add_name_part(out, firing->name);
-    if (rule && rules->rules.count > 1 && strcmp(rule->name, firing->name) != 0) {
+    add_name_part(out, name);
+    if (rule && rules->rules.count > 1 && strcmp(rule->name, name) != 0) {
         text_add_char(out, '-');
         add_name_part(out, rule->name);
     }
@@ -179,7 +181,7 @@ static void count_snapshot(struct firing *firing, const struct snapshot_result *
     struct trigger *trigger = firing->trigger;
     const struct trigger_host *host = &trigger->config.host;
     trigger->counts.snapshots++;
-    if (result->is_short && trigger->config.before != TRIGGER_BEFORE_ALL)
+    if (result->is_short && !firing->was_hurried && trigger->config.before != TRIGGER_BEFORE_ALL)
         trigger_note(trigger, TROUBLE_SHORT, ++trigger->counts.short_snapshots,
                      "snapshot %s lacks a part of its span, which had been overwritten or did "
                      "not fit\nkeep more in memory, or shorten --before and --after.",
@@ -199,6 +201,8 @@ static void on_written(void *context, const struct snapshot_result *result)
     }
     free(firing->snapshot);
     firing->snapshot = strdup(result->path);
+    firing->snapshot_events = result->events;
+    firing->snapshot_bytes = result->bytes;
     count_snapshot(firing, result);
 
     struct space_job *job = trigger->config.snapshot_space ? calloc(1, sizeof(*job)) : NULL;
@@ -235,7 +239,7 @@ int snapshot_action_begin(struct firing *firing, struct error *error)
     struct text path = {0};
     struct env env = {0};
     text_format(&path, "%s/", target.folder);
-    add_folder_name(&path, firing);
+    add_folder_name(&path, target.name ? target.name : firing->name, firing);
     struct snapshot_request request = {
         .path = text_string(&path),
         .max_size = largest_size(target.max_size, config->snapshot_space),
@@ -248,13 +252,13 @@ int snapshot_action_begin(struct firing *firing, struct error *error)
     request.env_count = env.entries.count;
 
     int result = path.failed || env.arena.failed ? error_no_memory(error)
+                 : target.request                ? target.request(target.context, &request, error)
                                                  : flight_request(target.flight, &request, error);
     text_free(&path);
     arena_free(&env.arena);
     if (result < 0)
         return -1;
     firing->flight = target.flight;
-    if (firing->trigger->is_finished)
-        flight_settle(target.flight);
+    firing->span_end = request.end;
     return 0;
 }

@@ -5,10 +5,29 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+#include "base/json.h"
 #include "buffer/stamps.h"
 #include "trigger/trigger_state.h"
 
 #define NOTE_PERIOD_NS (10 * NS_PER_S)
+
+#define NAMED(member) #member, offsetof(struct trigger_counts, member)
+
+const struct count_name trigger_count_names[] = {
+    {NAMED(checked)},
+    {NAMED(violations)},
+    {NAMED(fired)},
+    {NAMED(suppressed)},
+    {NAMED(skipped)},
+    {NAMED(snapshots)},
+    {NAMED(short_snapshots)},
+    {NAMED(removed_snapshots)},
+    {NAMED(failed_actions)},
+    {NAMED(unchecked)},
+    {NAMED(gaps)},
+    {NAMED(forgotten)},
+    {0},
+};
 
 void trigger_note(struct trigger *trigger, enum trouble trouble, uint64_t count, const char *format,
                   ...)
@@ -32,21 +51,22 @@ void trigger_note(struct trigger *trigger, enum trouble trouble, uint64_t count,
 
 static void note_counts(struct trigger *trigger)
 {
-    struct trigger_counts counts = trigger_counts(trigger);
+    const struct trigger_counts counts = trigger_counts(trigger),
+                                *earlier = &trigger->config.earlier;
     const char *stopped = trigger->watcher ? watcher_failure(trigger->watcher) : NULL;
     if (stopped)
         trigger_note(trigger, TROUBLE_STOPPED, 1, "it has stopped checking: %s", stopped);
-    if (counts.unchecked || counts.gaps)
+    if (counts.unchecked > earlier->unchecked || counts.gaps > earlier->gaps)
         trigger_note(trigger, TROUBLE_UNCHECKED, counts.unchecked + counts.gaps,
                      "events were lost before they were checked (%s%s so far), so violations may "
                      "be missed",
                      format_count(counts.unchecked).string, counts.gaps ? " or more" : "");
-    if (counts.forgotten)
+    if (counts.forgotten > earlier->forgotten)
         trigger_note(trigger, TROUBLE_FORGOTTEN, counts.forgotten,
                      "too many flows are open to follow them all (%s forgotten so far), so "
                      "violations may be missed; \"within\" in the flow lets old ones go",
                      format_count(counts.forgotten).string);
-    if (counts.skipped)
+    if (counts.skipped > earlier->skipped)
         trigger_note(trigger, TROUBLE_SKIPPED, counts.skipped,
                      "its condition holds more often than its actions can be done (%s skipped so "
                      "far); --cooldown limits that",
@@ -61,7 +81,12 @@ static void on_fired(struct job *job)
 
 void trigger_fire(struct trigger *trigger, struct firing *firing)
 {
-    uint32_t due = admission_ask(&trigger->admission, (int64_t)clock_ns(CLOCK_MONOTONIC));
+    int64_t now = (int64_t)clock_ns(CLOCK_MONOTONIC);
+    bool is_suppressed = now < trigger->cool_at;
+    uint32_t due = is_suppressed ? 0 : admission_ask(&trigger->admission, now);
+    trigger->counts.suppressed += is_suppressed;
+    if (!is_suppressed)
+        trigger->cool_at = time_between(-trigger->config.cooldown, now);
     if (!due)
         firing_free(firing);
     else if (admission_seal(&trigger->admission, firing, due))
@@ -129,6 +154,9 @@ static int prepare(struct trigger *trigger, struct error *error)
         return error_usage(error, "a trigger has at most %d actions", TRIGGER_ACTIONS_MAX);
     if (config->rules && !config->rules->rules.count)
         return error_usage(error, "the trigger has no rule; give one, as in 'order > 500us'");
+    if (config->worst_so_far && !config->rules)
+        return error_usage(error, "--worst-so-far is for a rule, whose violations have a size\n"
+                                  "leave it out, or limit the firings with --cooldown.");
     trigger->space = (struct snapshot_space){.limit = config->snapshot_space, .id = config->id};
     if (!config->id && getrandom(&trigger->space.id, sizeof(config->id), GRND_NONBLOCK) < 0)
         trigger->space.id = clock_ns(CLOCK_REALTIME);
@@ -149,6 +177,9 @@ int trigger_create(struct trigger **out, const struct trigger_config *config, st
         return error_no_memory(error);
     trigger->config = *config;
     trigger->admission.config = &trigger->config;
+    trigger->admission.fired = config->earlier.fired;
+    trigger->admission.skipped = config->earlier.skipped;
+    trigger->counts = config->earlier;
     trigger->mark_job.finish = on_marks_judged;
     if (prepare(trigger, error) < 0) {
         destroy(trigger);
@@ -179,9 +210,12 @@ void trigger_finish(struct trigger *trigger)
     trigger_mark(trigger);
 
     struct flight *settled = NULL;
-    for (struct firing *firing = trigger->oldest; firing; firing = firing->newer)
+    for (struct firing *firing = trigger->oldest; firing; firing = firing->newer) {
+        firing->was_hurried =
+            firing->flight && firing->span_end > trigger->config.collector->drained;
         if (firing->flight && firing->flight != settled)
             flight_settle(settled = firing->flight);
+    }
 }
 
 bool trigger_is_busy(const struct trigger *trigger)
@@ -209,20 +243,20 @@ const char *trigger_failure(const struct trigger *trigger)
     return trigger->failure.kind ? trigger->failure.message : NULL;
 }
 
+uint64_t trigger_judged(const struct trigger *trigger)
+{
+    return trigger->watcher ? watcher_judged(trigger->watcher) : UINT64_MAX;
+}
+
+uint64_t trigger_id(const struct trigger *trigger)
+{
+    return trigger->space.id;
+}
+
 void trigger_counts_json(struct json *json, const struct trigger_counts *counts)
 {
-    json_unsigned(json, "checked", counts->checked);
-    json_unsigned(json, "violations", counts->violations);
-    json_unsigned(json, "fired", counts->fired);
-    json_unsigned(json, "suppressed", counts->suppressed);
-    json_unsigned(json, "skipped", counts->skipped);
-    json_unsigned(json, "snapshots", counts->snapshots);
-    json_unsigned(json, "short_snapshots", counts->short_snapshots);
-    json_unsigned(json, "removed_snapshots", counts->removed_snapshots);
-    json_unsigned(json, "failed_actions", counts->failed_actions);
-    json_unsigned(json, "unchecked", counts->unchecked);
-    json_unsigned(json, "gaps", counts->gaps);
-    json_unsigned(json, "forgotten", counts->forgotten);
+    for (const struct count_name *count = trigger_count_names; count->name; count++)
+        json_unsigned(json, count->name, trigger_count(counts, count));
 }
 
 void trigger_free(struct trigger *trigger)

@@ -14,7 +14,6 @@
 #pragma once
 
 #include "analysis/rule/rule_set.h"
-#include "base/json.h"
 #include "base/units.h"
 #include "snapshot/flight.h"
 #include "trigger/firing.h"
@@ -32,6 +31,10 @@ struct snapshot_target {
     const char *folder;       /* in which each snapshot gets a folder of its own */
     uint64_t max_size;        /* of one; 0 for no limit */
     string_list flows, rules; /* that the flight's channels store already */
+    const char *name;         /* that the folders begin with; NULL for the trigger's */
+    /* NULL, or what to call in place of flight_request(). */
+    int (*request)(void *context, const struct snapshot_request *request, struct error *error);
+    void *context;
 };
 
 enum action_kind {
@@ -62,6 +65,37 @@ struct trigger_host {
     void *context;
 };
 
+struct trigger_counts {
+    uint64_t checked;    /* events */
+    uint64_t violations; /* or matches: the sum of the next three */
+    uint64_t fired;
+    uint64_t suppressed; /* by the cool-down, or for not being the worst */
+    uint64_t skipped;    /* they came faster than the actions could be done */
+
+    uint64_t snapshots;
+    uint64_t short_snapshots;   /* of those, the ones that lack a part of their span */
+    uint64_t removed_snapshots; /* to keep within `snapshot_space` */
+    uint64_t failed_actions;
+
+    /* What it could not check. */
+    uint64_t unchecked; /* events that a program dropped, or that the watcher was too slow for */
+    uint64_t gaps;      /* losses of unknown size */
+    uint64_t forgotten; /* flows that there was no room to follow */
+};
+
+struct count_name {
+    const char *name; /* as in the struct, and in JSON; NULL ends the list */
+    size_t offset;
+};
+
+extern const struct count_name trigger_count_names[];
+
+static inline uint64_t trigger_count(const struct trigger_counts *counts,
+                                     const struct count_name *count)
+{
+    return *(const uint64_t *)((const char *)counts + count->offset);
+}
+
 /* All that it points to is borrowed, until the trigger is freed. */
 struct trigger_config {
     const char *name; /* NULL to go by the name of the rule that is broken */
@@ -82,6 +116,7 @@ struct trigger_config {
      * check` on its trace, windows count from its first event and the watch ends at its last.
      */
     const struct channel *recording;
+    int64_t clock_offset; /* without one: as a channel's */
 
     /* These two hold for each rule by itself. */
     int64_t cooldown;  /* in trace time, from the end of the violation that last fired */
@@ -95,28 +130,14 @@ struct trigger_config {
     struct snapshot_target target;
     int64_t before, after;   /* there is no default here: 0 is none */
     uint64_t snapshot_space; /* beyond which its oldest snapshots are removed; 0 for no limit */
-    uint64_t id;             /* by which it knows the snapshots of its earlier lives; 0 for new */
-};
 
-struct trigger_counts {
-    uint64_t checked;    /* events */
-    uint64_t violations; /* or matches: the sum of the next three */
-    uint64_t fired;
-    uint64_t suppressed; /* by the cool-down, or for not being the worst */
-    uint64_t skipped;    /* they came faster than the actions could be done */
-
-    uint64_t snapshots;
-    uint64_t short_snapshots;   /* of those, the ones that lack a part of their span */
-    uint64_t removed_snapshots; /* to keep within `snapshot_space` */
-    uint64_t failed_actions;
-
-    /* What it could not check. */
-    uint64_t unchecked; /* events that a program dropped, or that the watcher was too slow for */
-    uint64_t gaps;      /* losses of unknown size */
-    uint64_t forgotten; /* flows that there was no room to follow */
+    /* For one that goes on from an earlier life: its trigger_id(), and its counts. Else zero. */
+    uint64_t id;
+    struct trigger_counts earlier;
 };
 
 struct trigger;
+struct json; /* whose header cannot be included beside json-c's */
 
 /*
  * Adds a rule to a set from what a user typed: `NAME: CONDITION`, or a bare condition, which is
@@ -152,6 +173,9 @@ void trigger_action_done(struct firing *firing, const struct error *error);
 uint64_t trigger_mark(struct trigger *trigger);
 bool trigger_has_passed(const struct trigger *trigger, uint64_t mark);
 
+/* CLOCK_MONOTONIC. The firings of events up to then are in the mailbox, if not yet delivered. */
+uint64_t trigger_judged(const struct trigger *trigger);
+
 /*
  * Switches its channel off if need be, and has the last verdicts given. From now on no snapshot
  * waits for the end of its span.
@@ -165,6 +189,9 @@ bool trigger_is_busy(const struct trigger *trigger);
 void trigger_abandon(struct trigger *trigger);
 
 struct trigger_counts trigger_counts(const struct trigger *trigger);
+
+/* By which it knows its own snapshots. */
+uint64_t trigger_id(const struct trigger *trigger);
 
 /* Why the latest action failed, or the watching; NULL if nothing has. */
 const char *trigger_failure(const struct trigger *trigger);

@@ -64,6 +64,7 @@ static void add_variables(struct text *out, const struct firing *firing)
     add_variable(out, "EOSIN_CONDITION", firing->condition.data);
     add_variable(out, "EOSIN_REASON", firing->reason.data);
     add_variable(out, "EOSIN_SNAPSHOT", firing->snapshot);
+    add_variable(out, "EOSIN_CHUNK", firing->chunk);
     text_format(out, "EOSIN_NUMBER=%" PRIu64 "%c", firing->number, '\0');
     text_format(out, "EOSIN_BEGIN_NS=%" PRId64 "%c", firing->begin, '\0');
     text_format(out, "EOSIN_END_NS=%" PRId64 "%c", firing->end, '\0');

@@ -34,6 +34,7 @@ struct trigger {
     struct admission admission;
     struct watcher *watcher;      /* or NULL */
     struct trigger_counts counts; /* those about actions */
+    int64_t cool_at;              /* when the cool-down ends, without a watcher */
     struct error failure;         /* of kind 0 if there has been none */
     struct {
         uint64_t time, count;

@@ -38,11 +38,13 @@ struct watcher {
     struct captures captures;
     struct rule_history *histories;
     uint64_t checked, suppressed, unjudged;
+    uint64_t reached; /* the latest parcel's end */
 
     _Atomic bool has_failed;
     struct error failure; /* once it has */
     pthread_mutex_t lock;
     struct trigger_counts published;
+    uint64_t published_time;
 };
 
 static bool is_suppressed(struct watcher *watcher, size_t rule, int64_t time, double badness)
@@ -85,7 +87,14 @@ static int on_violation(void *context, const struct violation *violation,
 {
     struct watcher *watcher = context;
     const struct rule_set *set = watcher->config->rules;
-    bool is_below = set->rules.items[violation->rule].definition->below;
+    const struct rule_definition *rule = set->rules.items[violation->rule].definition;
+    bool is_below = rule->below;
+    /* A window is short of flows if the trigger ends within it, though nothing is wrong. */
+    if (is_below && rule->figure == RULE_COUNT && rule->window && violation->cut_short &&
+        !watcher->config->recording) {
+        watcher->suppressed++;
+        return 0;
+    }
     uint32_t due =
         actions_due(watcher, violation->rule, violation->end, chain_event(violation->chain)->time,
                     is_below ? -violation->value : violation->value);
@@ -138,6 +147,7 @@ static void publish(struct watcher *watcher)
     }
     pthread_mutex_lock(&watcher->lock);
     watcher->published = counts;
+    watcher->published_time = watcher->reached;
     pthread_mutex_unlock(&watcher->lock);
 }
 
@@ -148,6 +158,8 @@ static void judge(struct outlet *outlet, const struct parcel *parcel)
         watcher->has_failed = true;
     *(watcher->has_failed ? &watcher->unjudged : &watcher->checked) +=
         parcel->events - parcel->replays;
+    if (parcel->end > watcher->reached)
+        watcher->reached = parcel->end;
     publish(watcher);
 }
 
@@ -193,16 +205,13 @@ static bool is_congested(struct outlet *outlet)
 
 static int refuse_sizeless(const struct trigger_config *config, struct error *error)
 {
-    const char *remedy = "leave it out, or limit the firings with --cooldown.";
-    if (!config->rules)
-        return error_usage(error, "--worst-so-far: no matching event is worse than another\n%s",
-                           remedy);
     for (size_t i = 0; i < config->rules->rules.count; i++) {
         const struct rule_definition *rule = config->rules->rules.items[i].definition;
         if (rule->kind == RULE_EVENT || rule->kind == RULE_UNFINISHED)
             return error_usage(error,
-                               "--worst-so-far: for rule %s, no %s is worse than another\n%s",
-                               rule->name, rule->event ? "event" : "missed deadline", remedy);
+                               "--worst-so-far: for rule %s, no %s is worse than another\n"
+                               "leave it out, or limit the firings with --cooldown.",
+                               rule->name, rule->event ? "event" : "missed deadline");
     }
     return 0;
 }
@@ -245,7 +254,8 @@ static int open_channel(struct watcher *watcher, const struct event_rule *select
     const struct trigger_config *config = watcher->config;
     struct channel_config channel = {
         .contexts = watcher->contexts,
-        .clock_offset = config->recording ? config->recording->config.clock_offset : 0,
+        .clock_offset =
+            config->recording ? config->recording->config.clock_offset : config->clock_offset,
         .blocking_us = config->is_blocking ? BLOCK_FOR_EVER : 0,
         .flush_ns = FLUSH_NS,
         .late_events = LATE_IN_PLACE,
@@ -284,6 +294,7 @@ int watcher_create(struct watcher **out, struct admission *admission,
     };
     if (!watcher->histories)
         return error_no_memory(error);
+    publish(watcher);
 
     struct event_rule selection = {.least_severe = UINT8_MAX};
     if ((config->worst_so_far && refuse_sizeless(config, error) < 0) ||
@@ -328,13 +339,21 @@ void watcher_count(struct watcher *watcher, struct trigger_counts *counts)
     struct trigger_counts published = watcher->published;
     pthread_mutex_unlock(&watcher->lock);
     const struct trace_counts *given = &watcher->channel->writer.counts;
-    counts->checked = published.checked;
+    counts->checked += published.checked;
     counts->fired = published.fired;
-    counts->suppressed = published.suppressed;
+    counts->suppressed += published.suppressed;
     counts->skipped = published.skipped;
-    counts->forgotten = published.forgotten;
-    counts->unchecked = published.unchecked + given->lost + watcher->queue->dropped;
-    counts->gaps = given->gaps;
+    counts->forgotten += published.forgotten;
+    counts->unchecked += published.unchecked + given->lost + watcher->queue->dropped;
+    counts->gaps += given->gaps;
+}
+
+uint64_t watcher_judged(struct watcher *watcher)
+{
+    pthread_mutex_lock(&watcher->lock);
+    uint64_t time = watcher->published_time;
+    pthread_mutex_unlock(&watcher->lock);
+    return time;
 }
 
 const char *watcher_failure(const struct watcher *watcher)

@@ -29,8 +29,11 @@ void watcher_follow(struct watcher *watcher, struct job *job);
 /* Switches the channel off, and has the last verdicts given. watcher_follow() tells when. */
 void watcher_finish(struct watcher *watcher);
 
-/* Sets the counts that are about watching. */
+/* Adds the counts that are about watching, and sets those of the admission. */
 void watcher_count(struct watcher *watcher, struct trigger_counts *counts);
+
+/* As trigger_judged(). */
+uint64_t watcher_judged(struct watcher *watcher);
 
 /* Why it has stopped judging, or NULL. */
 const char *watcher_failure(const struct watcher *watcher);
