@@ -238,4 +238,6 @@ EOSIN_CTL_API int eosin_ctl_load(struct eosin_ctl *ctl,
 }
 #endif
 
+#include <eosin/ctl_triggers.h>
+
 #endif

@@ -112,6 +112,7 @@ static int take_option(struct arguments *arguments, const struct command *comman
     if (!option.value)
         return error_usage(error, "--%s needs a value: --%s %s", spec->name, spec->name,
                            spec->value);
+    option.operands = arguments->operand_count;
     return array_push(&arguments->options, option) ? 0 : error_no_memory(error);
 }
 

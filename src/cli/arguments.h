@@ -10,6 +10,7 @@
 struct given_option {
     const struct option_spec *spec;
     const char *value; /* "" for a flag, and for an optional value that was left out */
+    size_t operands;   /* how many came before it */
 };
 
 struct arguments {

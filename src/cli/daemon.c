@@ -33,10 +33,14 @@ static const struct option_spec options[] = {
 static bool has_own_log;
 
 /* The log is in memory, so it starts again rather than grows. */
+static bool trim_log(void)
+{
+    return lseek(STDERR_FILENO, 0, SEEK_END) <= LOG_SIZE_MAX || ftruncate(STDERR_FILENO, 0) == 0;
+}
+
 static void say_note(__attribute__((unused)) void *context, const char *message)
 {
-    if (has_own_log && lseek(STDERR_FILENO, 0, SEEK_END) > LOG_SIZE_MAX &&
-        ftruncate(STDERR_FILENO, 0) < 0)
+    if (has_own_log && !trim_log())
         return;
     say("%s %s", format_stamp(time(NULL)).string, message);
 }
@@ -57,12 +61,13 @@ static int open_signals(struct error *error)
 }
 
 /* Keeps nothing of the caller's: a pipe would keep its reader waiting, and a folder mounted. */
-static void detach(const struct daemon *daemon, int ready)
+static void detach(struct daemon *daemon, int ready)
 {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     int log = openat(daemon->runtime.folder, LOG_NAME,
                      O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
     has_own_log = log >= 0;
+    daemon->trim_log = has_own_log ? trim_log : NULL;
     dup2(null, STDIN_FILENO);
     dup2(has_own_log ? log : null, STDOUT_FILENO);
     dup2(STDOUT_FILENO, STDERR_FILENO);

@@ -25,6 +25,7 @@ extern const struct command enable_event_command, disable_event_command, enable_
 extern const struct command snapshot_command, rotate_command, enable_rotation_command,
     disable_rotation_command, clear_command, regenerate_command, metadata_command;
 extern const struct command view_command, top_command;
+extern const struct command add_trigger_command, list_triggers_command, remove_trigger_command;
 #define WITH_JSON_C(command) (&(command))
 #else
 #define WITH_JSON_C(command) NULL
@@ -73,6 +74,9 @@ static const struct listed_command commands[] = {
     {"metadata", WITH_JSON_C(metadata_command)},
 
     {.heading = "Triggers and live views"},
+    {"add-trigger", WITH_JSON_C(add_trigger_command)},
+    {"list-triggers", WITH_JSON_C(list_triggers_command)},
+    {"remove-trigger", WITH_JSON_C(remove_trigger_command)},
     {"view", WITH_JSON_C(view_command)},
     {"top", WITH_JSON_C(top_command)},
 

@@ -3,6 +3,7 @@ session_commands = []
 if json_c.found()
   session_commands = declare_dependency(compile_args: '-DEOSIN_SESSIONS', dependencies: daemon,
     sources: files(
+      'add_trigger.c',
       'channels.c',
       'client.c',
       'daemon.c',
@@ -20,6 +21,9 @@ if json_c.found()
       'top_frame.c',
       'top_sample.c',
       'track.c',
+      'trigger_draft.c',
+      'trigger_text.c',
+      'triggers.c',
       'view.c',
     ))
 endif

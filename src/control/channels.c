@@ -39,6 +39,17 @@ int eosin_ctl_disable_channel(struct eosin_ctl *ctl, const char *session,
     return send_in_domain(ctl, request, domain);
 }
 
+void ctl_put_event(struct json_object *event, const struct eosin_ctl_event *given)
+{
+    ctl_put_string(event, "pattern", given->pattern ? given->pattern : "*");
+    ctl_put_strings(event, "exclusions", given->exclusions);
+    ctl_put_string(event, "filter", given->filter);
+    if (given->levels != EOSIN_CTL_ANY_LEVEL)
+        ctl_put_signed(event, "least_severe", given->level);
+    if (given->levels == EOSIN_CTL_EXACTLY)
+        ctl_put_signed(event, "most_severe", given->level);
+}
+
 int eosin_ctl_enable_event(struct eosin_ctl *ctl, const char *session,
                            const struct eosin_ctl_event *options)
 {
@@ -47,15 +58,7 @@ int eosin_ctl_enable_event(struct eosin_ctl *ctl, const char *session,
     if (ctl_copy_options(&given, sizeof(given), options, &ctl->error) < 0)
         return ctl_abandon(request);
     ctl_put_string(request, "channel", given.channel);
-
-    struct json_object *event = ctl_put(request, "event", json_object_new_object());
-    ctl_put_string(event, "pattern", given.pattern ? given.pattern : "*");
-    ctl_put_strings(event, "exclusions", given.exclusions);
-    ctl_put_string(event, "filter", given.filter);
-    if (given.levels != EOSIN_CTL_ANY_LEVEL)
-        ctl_put_signed(event, "least_severe", given.level);
-    if (given.levels == EOSIN_CTL_EXACTLY)
-        ctl_put_signed(event, "most_severe", given.level);
+    ctl_put_event(ctl_put(request, "event", json_object_new_object()), &given);
     return send_in_domain(ctl, request, given.domain);
 }
 

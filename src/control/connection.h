@@ -26,6 +26,7 @@ struct eosin_ctl {
     struct error error; /* of kind 0 after a success */
     bool found_no_daemon;
     struct json_object *result, *notes;
+    struct eosin_ctl_notification notification; /* its strings are the result's */
     struct json_object
         *previous; /* the result before, whose strings may be this call's arguments */
 };

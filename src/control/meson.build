@@ -4,6 +4,7 @@ control_sources = files(
   'load.c',
   'locate.c',
   'names.c',
+  'notifications.c',
   'outcome.c',
   'outputs.c',
   'paths.c',
@@ -11,6 +12,7 @@ control_sources = files(
   'saved_json.c',
   'sessions.c',
   'tree.c',
+  'triggers.c',
 )
 
 control_arguments = ['-DEOSIN_VERSION="@0@"'.format(meson.project_version()),

@@ -10,5 +10,8 @@ extern const char *const ctl_domain_words[], *const ctl_attribute_words[];
 int ctl_put_word(struct json_object *tree, const char *key, const char *const *words,
                  unsigned value, struct error *error);
 
+/* Puts an event rule's members, but for its channel and domain. */
+void ctl_put_event(struct json_object *event, const struct eosin_ctl_event *given);
+
 /* Looks up a user's name for EOSIN_CTL_VUID, or a group's for EOSIN_CTL_VGID. */
 bool ctl_find_id(enum eosin_ctl_attribute attribute, const char *name, uint32_t *id);

@@ -8,8 +8,10 @@
 
 #include "base/units.h"
 #include "buffer/stamps.h"
+#include "daemon/triggers.h"
 
 const struct daemon_part *const daemon_parts[] = {
+    &triggers_part,
     NULL,
 };
 

@@ -38,6 +38,9 @@ struct daemon {
 
     ARRAY(struct peer *) peers;
     ARRAY(struct daemon_session *) sessions;
+    struct daemon_triggers *triggers;
+    /* Set if standard output is a log in memory, which triggers' lines and commands add to. */
+    bool (*trim_log)(void);
     size_t pending; /* things that it may not end before: sessions that open or end, and the like */
     size_t resuming; /* sessions; clients wait for those, for a while */
 

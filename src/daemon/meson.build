@@ -14,6 +14,12 @@ daemon_sources = files(
   'request.c',
   'session_requests.c',
   'state.c',
+  'trigger_conditions.c',
+  'trigger_description.c',
+  'trigger_registry.c',
+  'trigger_requests.c',
+  'trigger_sessions.c',
+  'trigger_subscriptions.c',
 )
 
 daemon = declare_dependency(dependencies: control,

@@ -5,6 +5,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/members.h"
+#include "daemon/triggers.h"
 #include "query/suggestion.h"
 
 enum {
@@ -36,7 +37,7 @@ static int handle_shutdown(struct request *request)
 static const struct {
     const char *op;
     request_handler *handle;
-    bool changes_state;
+    bool changes_state, awaits_triggers;
 } handlers[] = {
     {"hello", handle_hello},
     {"shutdown", handle_shutdown},
@@ -45,10 +46,10 @@ static const struct {
     {"list", handle_list},
     {"describe", handle_describe},
     {"create", handle_create, true},
-    {"destroy", handle_destroy, true},
+    {"destroy", handle_destroy, true, true},
     {"start", handle_start, true},
-    {"stop", handle_stop, true},
-    {"clear", handle_clear},
+    {"stop", handle_stop, true, true},
+    {"clear", handle_clear, false, true},
     {"set-session", handle_set_session, true},
     {"enable-channel", handle_enable_channel, true},
     {"disable-channel", handle_disable_channel, true},
@@ -60,10 +61,15 @@ static const struct {
     {"rotate", handle_rotate},
     {"enable-rotation", handle_enable_rotation, true},
     {"disable-rotation", handle_disable_rotation, true},
-    {"snapshot", handle_snapshot},
+    {"snapshot", handle_snapshot, false, true},
     {"add-snapshot-output", handle_add_snapshot_output, true},
     {"remove-snapshot-output", handle_remove_snapshot_output, true},
     {"regenerate", handle_regenerate},
+    {"add-trigger", handle_add_trigger, true},
+    {"list-triggers", handle_list_triggers},
+    {"remove-trigger", handle_remove_trigger, true},
+    {"subscribe", handle_subscribe},
+    {"unsubscribe", handle_unsubscribe},
 };
 
 static void add_note(void *context, const char *message)
@@ -161,7 +167,8 @@ static int dispatch(struct request *request)
         if (request->daemon->is_asked_to_end && handlers[i].handle != handle_shutdown)
             return error_fail(error, "the daemon is ending; try again");
         request->daemon->state_has_changed |= handlers[i].changes_state;
-        return handlers[i].handle(request);
+        return handlers[i].awaits_triggers ? triggers_settle_for(request, handlers[i].handle)
+                                           : handlers[i].handle(request);
     }
     return error_usage(error, "the daemon, which is eosin " EOSIN_VERSION ", has no request \"%s\"",
                        op ? op : "");

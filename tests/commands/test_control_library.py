@@ -30,7 +30,8 @@ def global_names(*words):
 
 @pytest.mark.unsanitized
 def test_the_exports_are_the_headers_functions_and_the_manual_has_each():
-    declared = set(re.findall(r"\b(eosin_ctl_\w+)\(", (ROOT / "include/eosin/ctl.h").read_text()))
+    headers = "".join(path.read_text() for path in ROOT.glob("include/eosin/ctl*.h"))
+    declared = set(re.findall(r"\b(eosin_ctl_\w+)\(", headers))
     assert "eosin_ctl_create" in declared
     assert global_names("--dynamic", BUILD / "src/control/libeosin-ctl.so") == declared
     assert global_names(BUILD / "src/control/libeosin-ctl.a") == declared

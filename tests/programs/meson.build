@@ -20,6 +20,8 @@ executable('fields_cpp', 'fields.cpp', dependencies: libeosin)
 executable('stalls', 'stalls.c', dependencies: libeosin)
 
 if json_c.found()
+  executable('subscriber', 'subscriber.c', include_directories: public,
+    link_with: libeosin_ctl_shared)
   executable('controller', 'controller.c', include_directories: public,
     link_with: libeosin_ctl_shared)
 endif
