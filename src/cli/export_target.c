@@ -26,7 +26,7 @@ int export_target_claim(struct export_target *target, const char *path, bool is_
 {
     *target = (struct export_target){.path = path};
     if (strcmp(path, "-") == 0)
-        return error_usage(error, "an export cannot go to standard output; name a %s with -o",
+        return error_usage(error, "the result cannot go to standard output; name a %s with -o",
                            is_folder ? "folder" : "file");
     if (!(is_folder ? make_folder(path) : make_file(path))) {
         if (errno != EEXIST)
@@ -34,7 +34,7 @@ int export_target_claim(struct export_target *target, const char *path, bool is_
         target->was_there = is_folder && folder_is_empty(path);
         if (!target->was_there)
             return error_fail(error,
-                              "%s is there already, and an export never overwrites anything\n"
+                              "%s is there already, and eosin never overwrites anything\n"
                               "name another with -o, or remove that one.",
                               path);
     }

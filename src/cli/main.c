@@ -16,6 +16,7 @@ extern const struct command info_command;
 extern const struct command periods_command;
 extern const struct command print_command;
 extern const struct command record_command;
+extern const struct command recover_command;
 
 #ifdef EOSIN_SESSIONS
 extern const struct command create_command, start_command, stop_command, destroy_command,
@@ -81,6 +82,7 @@ static const struct listed_command commands[] = {
     {"top", WITH_JSON_C(top_command)},
 
     {.heading = "The machine"},
+    {"recover", &recover_command},
     {"daemon", WITH_JSON_C(daemon_command)},
 
     {0},

@@ -10,6 +10,7 @@
 #include "cli/program.h"
 #include "cli/record_flight_summary.h"
 #include "cli/record_report.h"
+#include "recover/upkeep.h"
 
 /* How long descendants that are not traced are waited for, in case they start one that is. */
 #define GRACE_NS (2 * NS_PER_S)
@@ -297,6 +298,7 @@ static int record(struct recording *recording)
 {
     struct program *program = &recording->program;
     struct error error;
+    leftovers_tidy(&recording->notes);
     if (start(recording, &error) < 0) {
         int status = say_error(&error);
         return program->status ? program->status : status;

@@ -56,7 +56,7 @@ struct ledger_header {
 enum ledger_subject {
     ENTRY_FREE,
     ENTRY_HELD,    /* a buffer; `number` is its pid */
-    ENTRY_LET_GO,  /* a buffer that has nothing more to give */
+    ENTRY_LET_GO,  /* a buffer with nothing more to give, or a channel whose trace is whole */
     ENTRY_LOSSES,  /* of a buffer; `number` is the event's id */
     ENTRY_CHANNEL, /* that is on, and stored */
 };

@@ -12,11 +12,6 @@ enum {
     REFUSALS_TOLD = 5
 };
 
-/* No machine drops events faster than this, so a higher count has been overwritten. */
-enum {
-    DROPS_PER_NS = 64
-};
-
 void roster_lose_unknown_number(struct collector *collector, const struct source *source,
                                 uint64_t begin)
 {

@@ -91,6 +91,12 @@ static bool is_forsaken(int parent, const char *name)
     return !in_use && (has_notice || time(NULL) - status.st_mtime > SETUP_SECONDS);
 }
 
+void runtime_remove_if_forsaken(int parent, const char *name)
+{
+    if (is_forsaken(parent, name))
+        remove_private(parent, name);
+}
+
 void runtime_sweep(int folder)
 {
     DIR *listing = open_listing(folder, ".");
@@ -101,9 +107,8 @@ void runtime_sweep(int folder)
             folder_remove_if_abandoned(folder, entry->d_name);
         else if (is_ledger_name(entry->d_name))
             (void)remove_if_expired(folder, entry->d_name);
-        else if (strncmp(entry->d_name, PRIVATE_PREFIX, strlen(PRIVATE_PREFIX)) == 0 &&
-                 is_forsaken(folder, entry->d_name))
-            remove_private(folder, entry->d_name);
+        else if (strncmp(entry->d_name, PRIVATE_PREFIX, strlen(PRIVATE_PREFIX)) == 0)
+            runtime_remove_if_forsaken(folder, entry->d_name);
     }
     closedir(listing);
 }

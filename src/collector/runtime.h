@@ -31,6 +31,7 @@ void runtime_spare_path(char path[FOLDER_PATH_MAX]);
 
 /* Removes what dead processes have left in a folder, but for what `recover` may still want. */
 void runtime_sweep(int folder);
+void runtime_remove_if_forsaken(int parent, const char *private_name);
 
 /* Opens the user's own folder, for a daemon. */
 int runtime_open_shared(struct runtime *runtime, struct error *error);

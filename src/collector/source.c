@@ -19,9 +19,9 @@ static bool header_is_sound(const struct buffer_header *header)
             (header->clock == STAMPS_CYCLES && EOSIN_HAS_CYCLES_));
 }
 
-int source_open_file(int folder, const char *name)
+int source_open_file_for(int folder, const char *name, int access)
 {
-    int fd = openat(folder, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int fd = openat(folder, name, access | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     struct stat file, owner;
     if (fd >= 0 && (fstat(fd, &file) < 0 || fstat(folder, &owner) < 0 || !S_ISREG(file.st_mode) ||
                     file.st_uid != owner.st_uid)) {
@@ -114,7 +114,8 @@ void source_let_go(struct source *source)
 void source_close(struct source *source)
 {
     mapping_close(&source->mapping);
-    close(source->fd);
+    if (source->fd >= 0)
+        close(source->fd);
     free(source->events.items);
     free(source->runs.items);
     free(source->known);

@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include <fcntl.h>
+
 #include "base/error.h"
 #include "buffer/folder.h"
 #include "collector/mapping.h"
@@ -52,7 +54,12 @@ struct source {
  * Opens a buffer, and nothing that the folder's owner could not: root may be looking into a user's
  * folder. Returns -1 and sets errno if it cannot.
  */
-int source_open_file(int folder, const char *name);
+int source_open_file_for(int folder, const char *name, int access);
+
+static inline int source_open_file(int folder, const char *name)
+{
+    return source_open_file_for(folder, name, O_RDWR);
+}
 
 /* Takes over `fd`, even if it fails. */
 int source_open(struct source **out, int fd, const char *file_name, struct error *error);
@@ -83,6 +90,11 @@ void source_publish(struct source *source, const struct selection *selection);
 typedef uint8_t gate_function(const void *context, const struct source *source,
                               const struct kind *kind);
 void source_set_gates(struct source *source, gate_function *gate_of, const void *context);
+
+/* No machine drops events faster than this, so a higher count has been overwritten. */
+enum {
+    DROPS_PER_NS = 64
+};
 
 /* Returns how many more of that event were lost since the last call. `most` is what is credible. */
 uint64_t source_take_lost(struct source *source, uint32_t id, uint64_t most);

@@ -7,6 +7,7 @@
 #include "daemon/daemon.h"
 #include "daemon/description.h"
 #include "daemon/members.h"
+#include "recover/handover.h"
 
 #define STATE_NAME "daemon.json"
 #define STATE_DRAFT "." STATE_NAME
@@ -70,7 +71,8 @@ void daemon_save(struct daemon *daemon)
     json_object_put(state);
 }
 
-static int resume_session(struct daemon *daemon, struct json_object *saved, struct error *error)
+static int resume_session(struct daemon *daemon, struct json_object *saved,
+                          struct handover *handover, struct error *error)
 {
     struct session_origin origin = {
         .chunk = {(unsigned)ctl_get_unsigned(saved, "claim"), ctl_get_unsigned(saved, "chunk"),
@@ -78,14 +80,18 @@ static int resume_session(struct daemon *daemon, struct json_object *saved, stru
         .is_flat = ctl_get_bool(saved, "flat"),
     };
     struct daemon_session *entry;
+    struct json_object *description = ctl_get(saved, "description");
+    const char *mirror = ctl_get_string(saved, "mirror");
+    if (member_owner(saved, "owner", &origin.owner, error) < 0)
+        return -1;
     /* The earlier daemon's traces are as it left them, and so are the programs' buffers. */
-    if (member_owner(saved, "owner", &origin.owner, error) < 0 ||
-        daemon_add_session(daemon, ctl_get(saved, "description"), &origin, &entry, error) < 0)
+    handover_complete(handover, ctl_get_string(description, "output"), &origin.owner);
+    handover_complete(handover, mirror, &origin.owner);
+    if (daemon_add_session(daemon, description, &origin, &entry, error) < 0)
         return -1;
     entry->is_current = ctl_get_bool(saved, "current");
     entry->is_current_for_root = ctl_get_bool(saved, "current_for_root");
     entry->session->snapshots_asked = ctl_get_unsigned(saved, "snapshots");
-    const char *mirror = ctl_get_string(saved, "mirror");
     if (mirror)
         note(&entry->session->log.notes, "what session \"%s\" held before the restart is in %s",
              entry->session->settings.name, mirror);
@@ -106,16 +112,19 @@ void daemon_resume(struct daemon *daemon)
         daemon->saved = NULL;
     }
 
+    struct handover handover = {daemon->host.notes};
+    handover_begin(&handover, daemon->runtime.path);
     struct json_object *sessions = ctl_get(daemon->saved, "sessions");
     for (size_t i = 0; i < ctl_count(sessions); i++) {
         struct error error;
-        if (resume_session(daemon, ctl_item(sessions, i), &error) == 0)
+        if (resume_session(daemon, ctl_item(sessions, i), &handover, &error) == 0)
             continue;
         const char *name = ctl_get_string(ctl_get(ctl_item(sessions, i), "description"), "name");
         note(&daemon->news.notes, "cannot resume session \"%s\": %s", name ? name : "",
              error.message);
         is_whole = false;
     }
+    handover_end(&handover);
     if (is_whole)
         return;
     unlinkat(folder, STATE_SET_ASIDE, 0);

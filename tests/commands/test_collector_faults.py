@@ -9,6 +9,8 @@ import time
 import pytest
 
 from conftest import EOSIN
+from recover_fixtures import (assert_babeltrace_opens, end_program, kill, recover,
+                              rising_sequence)
 from rig import PUPPET, Trace, finished, pause, run, wait_until
 from test_program_faults import on_small_disk
 
@@ -23,20 +25,76 @@ def whole_prefix(trace):
     return count
 
 
-@pytest.mark.parametrize("rounds", [5, pytest.param(95, marks=pytest.mark.unsanitized)])
-def test_c1_a_collector_killed_at_full_load_leaves_a_trace_and_frees_the_program(rig, rounds):
+ROUNDS = [3, pytest.param(100, marks=[pytest.mark.unsanitized, pytest.mark.heavy])]
+EMITTED = 3_000_000
+
+
+def assert_recovers(folder, output, blocking):
+    """A blocking program loses nothing until its collector is dead and its buffer is full."""
+    trace = recover(folder, output)
+    count, last = rising_sequence(trace)
+    assert count == trace.summary["events"] and (last == count - 1 or not blocking)
+    assert_babeltrace_opens(trace)
+    if trace.summary["lost_is_exact"]:
+        trace.assert_accounts_for(EMITTED)
+    shutil.rmtree(output)
+    return trace
+
+
+@pytest.mark.parametrize("rounds", ROUNDS)
+def test_c1_record_killed_at_full_load_leaves_every_event_or_its_count(rig, tmp_path, rounds):
     delays = random.Random(rounds)
-    for _ in range(rounds):
-        recording = rig.recorded_puppet("--blocking", "--buffer-size=4M")
-        recording.send("emit 6000000")
+    for number in range(rounds):
+        blocking = number % 3 != 1
+        recording = rig.recorded_puppet("--buffer-size=4M", *["--blocking"] * blocking)
+        recording.send(f"emit {EMITTED}")
         wait_until((recording.trace / "events_0").exists)
-        time.sleep(delays.uniform(0, 0.04))
-        recording.process.kill()
+        time.sleep(delays.uniform(0, 0.03))
+        kill(recording.pid)
         recording.answer()
-        written = (recording.trace / "events_0").stat().st_size
-        assert whole_prefix(recording.trace) >= written / 20.1 - 10
-        recording.close()
+        if blocking:
+            size = (recording.trace / "events_0").stat().st_size
+            assert whole_prefix(recording.trace) >= size / 20.1 - 10
+        if number % 2:
+            end_program(recording)
+
+        trace = assert_recovers(recording.trace, tmp_path / "whole", blocking)
+        assert trace.summary["lost_is_exact"]
+        end_program(recording)
+        run(EOSIN, "recover", recording.trace, "--discard")
+        assert list(rig.runtime.iterdir()) == []
         shutil.rmtree(recording.trace)
+
+
+@pytest.mark.parametrize("rounds", ROUNDS)
+def test_c1_a_daemon_killed_at_full_load_leaves_every_event_or_its_count(daemon, tmp_path, rounds):
+    delays = random.Random(rounds)
+    output, exact = tmp_path / "session", 0
+    for number in range(rounds):
+        blocking = number % 3 != 1
+        daemon("create", "web", "-o", output)
+        daemon("enable-channel", "-u", "main", *["--blocking-timeout=inf"] * blocking)
+        daemon("enable-event", "-u", "-a", "-c", "main")
+        if number % 2 == 0:
+            daemon("enable-rotation", "--size", "4M")
+        daemon("start")
+        pid, puppet = daemon.pid(), daemon.rig.puppet()
+        puppet.send(f"emit {EMITTED}")
+        wait_until(lambda: any("events_0" in names for _, _, names in os.walk(output)))
+        time.sleep(delays.uniform(0, 0.03))
+        kill(pid)
+        puppet.answer()
+
+        # An output that falls behind is not waited for, and what it was holding is then gone.
+        trace = assert_recovers(output, tmp_path / "whole", blocking)
+        assert trace.summary["lost_is_exact"] or "had left the buffers" in trace.stderr
+        exact += trace.summary["lost_is_exact"]
+        puppet.close()
+        daemon("recover", output, "--discard")
+        (daemon.rig.runtime / "daemon.json").unlink()
+        shutil.rmtree(output)
+    print(f"{exact} of {rounds} were exact")
+    assert exact > 0
 
 
 def test_c1_events_reach_the_disk_within_a_second_however_few(rig):
