@@ -52,6 +52,7 @@ if get_option('fuzzers')
   subdir_done()
 endif
 
+subdir('src/doctor')
 subdir('src/tracer')
 subdir('web')
 subdir('src/cli')

@@ -7,6 +7,15 @@
 
 #include "buffer/layout.h"
 
+#define CLOCK_SOURCE_PATH "/sys/devices/system/clocksource/clocksource0/current_clocksource"
+
+/* Only our own processor's name counts: under an emulator the kernel's counter is another. */
+#ifdef __aarch64__
+#define CYCLES_SOURCE "arch_sys_counter"
+#else
+#define CYCLES_SOURCE "tsc"
+#endif
+
 static inline uint64_t clock_ns(clockid_t clock)
 {
     struct timespec now;

@@ -10,6 +10,7 @@
 extern const struct command check_command;
 extern const struct command daemon_command;
 extern const struct command diff_command;
+extern const struct command doctor_command;
 extern const struct command export_command;
 extern const struct command flows_command;
 extern const struct command info_command;
@@ -82,6 +83,7 @@ static const struct listed_command commands[] = {
     {"top", WITH_JSON_C(top_command)},
 
     {.heading = "The machine"},
+    {"doctor", &doctor_command},
     {"recover", &recover_command},
     {"daemon", WITH_JSON_C(daemon_command)},
 

@@ -6,6 +6,19 @@
 
 #include "base/array.h"
 
+void add_message(struct text *text, const char *message, int indent)
+{
+    for (const char *at = message; *at; at++) {
+        unsigned char byte = (unsigned char)*at;
+        if (byte == '\n')
+            text_format(text, "\n%*s", indent, "");
+        else if ((byte < 0x20 && byte != '\t') || byte == 0x7f)
+            text_format(text, "\\x%02x", byte);
+        else
+            text_add_char(text, *at);
+    }
+}
+
 void say(const char *format, ...)
 {
     char message[4096];
@@ -17,15 +30,7 @@ void say(const char *format, ...)
     /* One write, so that it does not mingle with a recorded program's output. */
     struct text line = {0};
     text_add(&line, "eosin: ");
-    for (const char *at = message; *at; at++) {
-        unsigned char byte = (unsigned char)*at;
-        if (byte == '\n')
-            text_add(&line, "\n       ");
-        else if ((byte < 0x20 && byte != '\t') || byte == 0x7f)
-            text_format(&line, "\\x%02x", byte);
-        else
-            text_add_char(&line, *at);
-    }
+    add_message(&line, message, (int)line.length);
     fprintf(stderr, "%s\n", line.failed ? "eosin: out of memory" : text_string(&line));
     text_free(&line);
 }

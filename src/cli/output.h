@@ -12,6 +12,9 @@
  */
 void say(const char *format, ...) PRINTF_LIKE(1);
 
+/* Adds a message to a text in that way. */
+void add_message(struct text *text, const char *message, int indent);
+
 /* Says the error, and returns the exit status that goes with it. */
 int say_error(const struct error *error);
 

@@ -68,13 +68,6 @@ bool file_grow(void *area, size_t *reserved, size_t size)
     return true;
 }
 
-/* Only our own processor's name counts: under an emulator the kernel's counter is another. */
-#ifdef __aarch64__
-#define COUNTER_NAME "arch_sys_counter\n"
-#else
-#define COUNTER_NAME "tsc\n"
-#endif
-
 /* The cycle counter serves only where the kernel itself keeps time by it. */
 static enum clock_kind choose_clock(void)
 {
@@ -83,11 +76,11 @@ static enum clock_kind choose_clock(void)
         return STAMPS_MONOTONIC;
 
     char source[32] = "";
-    int fd = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
-                  O_RDONLY | O_CLOEXEC);
+    int fd = open(CLOCK_SOURCE_PATH, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return STAMPS_MONOTONIC;
-    bool trusted = read(fd, source, sizeof(source) - 1) > 0 && strcmp(source, COUNTER_NAME) == 0;
+    bool trusted =
+        read(fd, source, sizeof(source) - 1) > 0 && strcmp(source, CYCLES_SOURCE "\n") == 0;
     close(fd);
     return trusted ? STAMPS_CYCLES : STAMPS_MONOTONIC;
 }

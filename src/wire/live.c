@@ -8,8 +8,6 @@
 
 #include "buffer/stamps.h"
 
-#define USUAL_ADDRESS "127.0.0.1:5344"
-
 /* Open ones, and closed ones that still have viewers. */
 static _Atomic unsigned session_count;
 
@@ -108,7 +106,7 @@ static int start_server(struct live_server **out, union live_address *address, c
     }
     if (listener < 0) {
         (void)error_from_errno(error, "cannot listen for viewers on %s",
-                               given ? given : USUAL_ADDRESS);
+                               given ? given : LIVE_USUAL_ADDRESS);
         return error_append(error, "\nname an address of this machine, and a free port or 0.");
     }
     if (live_server_start(out, address, listener, error) < 0)
@@ -121,7 +119,7 @@ static int find_server(struct live_server **out, struct live_servers *servers,
                        const struct live_options *options, struct error *error)
 {
     union live_address address;
-    const char *wanted = options->listen ? options->listen : USUAL_ADDRESS;
+    const char *wanted = options->listen ? options->listen : LIVE_USUAL_ADDRESS;
     if (live_address_parse(&address, wanted, strlen(wanted), error) < 0)
         return -1;
     uint16_t port = live_address_port(&address);
@@ -176,8 +174,8 @@ static void note_address(const struct live_session *session, const struct live_o
     const union live_address *address = &session->server->address;
     if (!options->notes)
         return;
-    if (!options->listen && !strstr(session->url.data, "//" USUAL_ADDRESS "/"))
-        note(options->notes, USUAL_ADDRESS " was taken, so viewers are served on port %u",
+    if (!options->listen && !strstr(session->url.data, "//" LIVE_USUAL_ADDRESS "/"))
+        note(options->notes, LIVE_USUAL_ADDRESS " was taken, so viewers are served on port %u",
              live_address_port(address));
     if (!live_address_is_loopback(address))
         note(options->notes,

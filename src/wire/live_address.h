@@ -7,6 +7,8 @@
 
 #include "base/text.h"
 
+#define LIVE_USUAL_ADDRESS "127.0.0.1:5344"
+
 union live_address {
     struct sockaddr any;
     struct sockaddr_in v4;
