@@ -160,7 +160,17 @@ int triggers_settle_for(struct request *request, request_handler *handle)
 
 int handle_list_triggers(struct request *request)
 {
-    return triggers_settle_for(request, list_triggers);
+    const struct daemon_triggers *triggers = request->daemon->triggers;
+    bool is_brief = false;
+    if (member_bool(request->in, "brief", &is_brief, &request->error) < 0)
+        return -1;
+    if (!is_brief)
+        return triggers_settle_for(request, list_triggers);
+    struct json_object *list = ctl_put(request->result, "triggers", json_object_new_array());
+    for (size_t i = 0; i < triggers->entries.count; i++)
+        if (trigger_entry_is_visible(triggers->entries.items[i], request->owner.uid))
+            ctl_put(list, NULL, json_object_get(triggers->entries.items[i]->description));
+    return 0;
 }
 
 static const struct trigger_entry *find_laggard(const struct daemon_triggers *triggers,
