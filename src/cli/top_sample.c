@@ -62,7 +62,10 @@ static void add_session(const struct sampler *sampler, struct json_object *sessi
               (double)(now - sampler->taken) / NS_PER_S);
 }
 
-/* A session that takes every process has the same flows as anyone, so they are measured once. */
+/*
+ * `description` is a session's or a trigger's, or NULL. One that takes every process has the same
+ * flows as anyone, so they are measured once.
+ */
 static void want_flow(struct json_object *wanted, const char *definition,
                       struct json_object *description)
 {
@@ -110,6 +113,7 @@ static int ask_for_sessions(struct sampler *sampler, struct json_object *frame,
                           : eosin_ctl_list_sessions(ctl)) < 0)
         return -1;
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    ctl_put_unsigned(frame, "time", clock_ns(CLOCK_REALTIME)); /* of the answer, as the rates are */
     struct json_object *sessions = ctl_put(frame, "sessions", json_object_new_array());
     struct json_object *listed = ctl_get(ctl->result, "sessions");
     for (size_t i = 0; i < sampler->given->flows.count; i++)
@@ -122,6 +126,33 @@ static int ask_for_sessions(struct sampler *sampler, struct json_object *frame,
     }
     note_untraced(ctl_get(frame, "notes"), ctl_get(ctl->result, "untraced"));
     sampler->taken = now;
+    return 0;
+}
+
+static bool acts_on(struct json_object *trigger, const char *session)
+{
+    struct json_object *actions = ctl_get(trigger, "actions");
+    for (size_t i = 0; i < ctl_count(actions); i++)
+        if (is_same(ctl_get_string(ctl_item(actions, i), "session"), session))
+            return true;
+    return false;
+}
+
+static int ask_for_triggers(struct sampler *sampler, struct json_object *wanted)
+{
+    struct json_object *request = ctl_begin(sampler->ctl, "list-triggers", NULL);
+    ctl_put_bool(request, "brief", true);
+    if (ctl_send(sampler->ctl, request) < 0)
+        return -1;
+    struct json_object *triggers = ctl_get(sampler->ctl->result, "triggers");
+    for (size_t i = 0; i < ctl_count(triggers); i++) {
+        struct json_object *trigger = ctl_item(triggers, i), *pids = ctl_get(trigger, "vpid");
+        if (pids)
+            ctl_put(ctl_put(trigger, "tracked", json_object_new_object()), "vpid",
+                    json_object_get(pids));
+        if (!sampler->session || acts_on(trigger, sampler->session))
+            want_flows(wanted, ctl_get(ctl_get(trigger, "condition"), "flows"), trigger);
+    }
     return 0;
 }
 
@@ -145,6 +176,8 @@ int sampler_take(struct sampler *sampler, struct error *error)
     struct json_object *notes = ctl_put(frame, "notes", json_object_new_array());
 
     int result = ask_for_sessions(sampler, frame, wanted);
+    if (result == 0)
+        result = ask_for_triggers(sampler, wanted);
     if (result == 0)
         result = ask_for_flows(sampler, frame, wanted);
     json_object_put(wanted);

@@ -71,7 +71,7 @@ static void take(struct outlet *outlet, const struct parcel *parcel)
         meter->events += parcel->events - parcel->replays;
 }
 
-/* Forgetting a chain is usual, and matters only if an event then finds none. */
+/* Forgetting a chain is usual, and matters only if an event then finds none, with none lost. */
 static void doubt_matches(const struct meter *meter, struct error *doubt)
 {
     const struct flow_stage *stages = meter->definition->stages.items;
@@ -92,7 +92,8 @@ void meter_report(struct meter *meter, struct text *out)
 {
     struct json json = {out};
     struct error problem = meter->failure.kind ? meter->failure : meter->doubt;
-    doubt_matches(meter, &problem);
+    if (!loss_is_any(&meter->loss))
+        doubt_matches(meter, &problem);
     json_begin_object(&json, NULL);
     json_string(&json, "name", meter->definition->name);
     json_string(&json, "definition", meter->definition->source);

@@ -65,7 +65,7 @@ def test_a_sessions_flow_has_the_figures_that_flows_finds_in_its_trace(daemon, r
 
 
 def test_the_window_empties_while_the_whole_remains(daemon, rig):
-    frames = Frames(rig, "--flow", FLOW, "--window", "500ms")
+    frames = Frames(rig, "--flow", FLOW, "--window", "1s")
     for total in (20, 40):
         run(PUPPET, "times 20")
         frames.flow(lambda flow: count(flow, "recent") > 0)
@@ -95,6 +95,25 @@ def test_a_sessions_flow_keeps_to_the_processes_that_it_tracks(daemon, rig):
                  == {None: 10, "web": 3})
 
 
+def test_the_flows_of_triggers_join_while_top_runs(daemon, rig):
+    daemon("create", "web", "--snapshot")
+    watched = rig.puppet()
+    everything, of_web = Frames(rig), Frames(rig, "web")
+    daemon("add-trigger", "--flow", FLOW, "--when", "warm > 10s")
+    daemon("add-trigger", "--name", "one", "--pid", watched.pid, "--action", "notify",
+           "--flow", "short = test:time -> test:bracket", "--when", "short > 10s")
+
+    def counts(frame):
+        return {(flow["name"], flow["scope"]): count(flow) for flow in frame["flows"]}
+
+    everything.until(lambda frame: len(frame["flows"]) == 2)
+    of_web.until(lambda frame: frame["flows"])
+    run(PUPPET, "times 4")
+    watched.tell("times 1")
+    everything.until(lambda frame: counts(frame) == {("warm", None): 5, ("short", "one"): 1})
+    of_web.until(lambda frame: counts(frame) == {("warm", None): 5})
+
+
 def test_rates_add_up_to_the_events_and_losses_are_shown(daemon, rig):
     record(daemon)
     frames, seen = Frames(rig, "web", "--flow", "test:large -> test:event"), []
@@ -113,7 +132,7 @@ def test_rates_add_up_to_the_events_and_losses_are_shown(daemon, rig):
     assert seen[-1]["sessions"][0]["status"]["by_name"]["test:large"]["lost"] == 2
     added = sum(figures(now).get("events_per_s", 0) * (now["time"] - before["time"]) / 1e9
                 for before, now in zip(seen, seen[1:]))
-    assert added == pytest.approx(5000, rel=0.5)
+    assert added == pytest.approx(5000, rel=0.2)
 
 
 def test_a_misspelt_event_is_a_problem_with_the_nearest_name(daemon, rig):
