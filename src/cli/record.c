@@ -203,6 +203,8 @@ static int collect(struct recording *recording, struct error *error)
         int64_t sleep = make_pass(recording, error);
         if (sleep < 0)
             return -1;
+        if (recording->framer && framer_counts(recording->framer).is_failing)
+            ledger_note_failure(recording->collector);
         uint64_t now = clock_ns(CLOCK_MONOTONIC);
         int64_t left = recording->options.duration - (int64_t)(now - recording->began);
         if (recording->options.duration && left < sleep)

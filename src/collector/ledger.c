@@ -195,6 +195,12 @@ void ledger_begin_chunk(struct channel *channel)
     channel->account.chunk_began = clock_ns(CLOCK_MONOTONIC);
 }
 
+void ledger_note_failure(struct collector *collector)
+{
+    if (collector->ledger.file)
+        collector->ledger.file->header.has_failed = 1;
+}
+
 void ledger_follow_clocks(struct collector *collector)
 {
     struct ledger *ledger = &collector->ledger;

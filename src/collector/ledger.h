@@ -28,6 +28,9 @@ void ledger_close(struct collector *collector);
 /* For a channel's owner: its trace has been cleared, or goes on in a new chunk. */
 void ledger_begin_chunk(struct channel *channel);
 
+/* For a channel's owner: its output has dropped events, and may be unable to write even that. */
+void ledger_note_failure(struct collector *collector);
+
 /* Call it after sampling the clocks, and before using them. */
 void ledger_follow_clocks(struct collector *collector);
 

@@ -44,7 +44,8 @@ struct ledger_header {
     uint32_t only_pid, serves_all; /* as in its struct runtime */
     uint32_t is_incomplete;        /* there was no room for something */
     uint32_t extent;               /* which of the two is the present one */
-    uint32_t counter_count;
+    uint32_t has_failed;           /* an output has, and its trace may not say so */
+    uint32_t counter_count, reserved;
     struct ledger_extent extents[2];
     struct counter counters[COUNTERS_MAX];
     uint8_t boot[UUID_SIZE];
@@ -93,7 +94,7 @@ struct ledger_file {
     struct ledger_loss losses[LEDGER_LOSSES];
 };
 
-_Static_assert(sizeof(struct ledger_header) == 208 && sizeof(struct ledger_entry) == 40 &&
+_Static_assert(sizeof(struct ledger_header) == 216 && sizeof(struct ledger_entry) == 40 &&
                    sizeof(struct ledger_loss) == 56 && sizeof(struct ledger_channel) == 40,
                "the layout is fixed");
 

@@ -1,6 +1,7 @@
 #include "recover/handover.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -28,18 +29,36 @@ static void ignore_note(__attribute__((unused)) void *context,
 {
 }
 
+/* Other readers would refuse all that is above such a folder. */
+static void remove_stubs(const struct catalogue *catalogue)
+{
+    for (size_t i = 0; i < catalogue->folders.count; i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof(path), "%s/metadata", catalogue->folders.items[i]->path);
+        if (is_stub(catalogue->folders.items[i]))
+            unlink(path);
+    }
+}
+
 static int complete(struct completion *completion, struct error *error)
 {
     struct repair *repair = &completion->repair;
+    const uint8_t *uuid = completion->tail->plan->head.uuid;
     struct catalogue catalogue = {0};
+    char apart[PATH_MAX];
     if (!owner_become(&completion->owner))
         return error_from_errno(error, "cannot act as user %u", completion->owner.uid);
-    int result = catalogue_scan(&catalogue, &repair->root, 1, error);
+
+    /* The daemon may have died before the trace was begun. */
+    int result = catalogue_scan(&catalogue, &repair->root, 1, error) < 0 && error->system_code
+                     ? -1
+                     : repair_gather(repair, &catalogue, uuid, error);
+    remove_stubs(&catalogue);
+    snprintf(apart, sizeof(apart), "%s/recovered-%s", repair->root, format_uuid(uuid).string);
+    repair->target = repair->chunks.count ? NULL : apart;
     if (result == 0)
-        result = repair_gather(repair, &catalogue, completion->tail->plan->head.uuid, error);
-    if (result == 0)
-        result = repair->chunks.count ? repair_run(repair, error)
-                                      : error_fail(error, "the trace is no longer there");
+        result = repair_run(repair, error);
+    repair->target = NULL;
     free(repair->chunks.items);
     catalogue_free(&catalogue);
     return result;

@@ -119,7 +119,7 @@ static int survey_traces(struct recovery *recovery, struct error *error)
     bool lacks_plan = false;
     for (size_t i = 0; i < catalogue->folders.count; i++) {
         const struct trace_folder *folder = catalogue->folders.items[i];
-        if (folder->trace && !is_recording(folder))
+        if (folder->trace && !is_recording(folder) && !is_stub(folder))
             note(recovery->notes,
                  "%s is left out, since Eosin did not record it on a machine like "
                  "this; \"eosin export\" repairs any trace",
@@ -240,6 +240,16 @@ static void name_target(const struct recovery *recovery, size_t index, const cha
     }
 }
 
+static void tell_of_unreadable(struct recovery *recovery, const struct catalogue *catalogue)
+{
+    bool any = false;
+    for (size_t i = 0; i < catalogue->folders.count; i++)
+        any |= !catalogue->folders.items[i]->trace && !is_stub(catalogue->folders.items[i]);
+    for (size_t i = 0; any && i < catalogue->unreadable.count; i++)
+        note(recovery->notes, "%s", catalogue->unreadable.items[i].message);
+    recovery->met_damage |= any;
+}
+
 int recovery_write(struct recovery *recovery, const char *output, struct error *error)
 {
     if (!recovery->roots.count)
@@ -255,9 +265,7 @@ int recovery_write(struct recovery *recovery, const char *output, struct error *
         result = target.failed ? error_no_memory(error)
                                : write_root(recovery, root, text_string(&target), error);
         text_free(&target);
-        for (size_t u = 0; u < root->catalogue.unreadable.count; u++)
-            note(recovery->notes, "%s", root->catalogue.unreadable.items[u].message);
-        recovery->met_damage |= root->catalogue.unreadable.count > 0;
+        tell_of_unreadable(recovery, &root->catalogue);
     }
     for (size_t i = 0; i < recovery->traces.count; i++)
         recovery->met_damage |= recovery->traces.items[i].counts.met_damage;

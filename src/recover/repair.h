@@ -35,6 +35,12 @@ int repair_run(struct repair *repair, struct error *error);
 int repair_gather(struct repair *repair, const struct catalogue *catalogue, const uint8_t *uuid,
                   struct error *error);
 
+/* Whether its sink had only claimed it, with an empty file in place of the metadata. */
+static inline bool is_stub(const struct trace_folder *folder)
+{
+    return !folder->metadata.st_size && !folder->files.count;
+}
+
 /* Whether Eosin recorded it, on a machine of this one's byte order. */
 bool is_recording(const struct trace_folder *folder);
 

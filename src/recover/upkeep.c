@@ -37,7 +37,7 @@ static bool was_unsettled(const struct leftover *leftover)
         if (leftover->entries.items[i].subject == ENTRY_CHANNEL &&
             leftover->entries.items[i].released > leftover->header.settled)
             return true;
-    return false;
+    return leftover->header.has_failed || leftover->header.is_incomplete;
 }
 
 int leftover_weigh(const struct leftover *leftover, struct worth *worth, struct error *error)

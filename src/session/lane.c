@@ -120,6 +120,9 @@ int lanes_create(struct session *session, const struct session_channel *channel,
             return -1;
         }
     }
+    /* In files of their own, facts outlast the oldest events. */
+    if (lanes[LANE_MIRROR])
+        lanes[LANE_MIRROR]->writer.has_facts_apart = true;
     return 0;
 }
 
@@ -234,6 +237,16 @@ void lanes_switch(struct session *session, struct channel *const off[LANE_COUNT]
     struct error error;
     if (collector_switch(session->host->collector, offs, off_count, ons, on_count, &error) < 0)
         note(&session->log.notes, "%s", error.message);
+}
+
+void lanes_refresh_mirror(struct session *session, struct session_channel *channel)
+{
+    struct channel *mirror = channel->lanes[LANE_MIRROR];
+    if (!mirror || mirror->writer.counts.bytes - channel->mirror_refreshed <
+                       limits_of(session, channel, LANE_MIRROR).size * MIRROR_FILES / 2)
+        return;
+    collector_replay(session->host->collector, mirror);
+    channel->mirror_refreshed = mirror->writer.counts.bytes;
 }
 
 void file_lanes_free(struct session *session)

@@ -311,11 +311,16 @@ int64_t session_step(struct session *session)
     }
     if (!session->is_active)
         return INT64_MAX;
+    for (const struct file_lane *lane = session->newest_lane; lane; lane = lane->older)
+        if (!lane->is_replaced && framer_counts(lane->framer).is_failing)
+            ledger_note_failure(collector);
 
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
     if (now - session->last_sample >= RATE_SAMPLE_NS) {
-        for (size_t i = 0; i < session->channels.count; i++)
+        for (size_t i = 0; i < session->channels.count; i++) {
             figures_sample(session, session->channels.items[i], now);
+            lanes_refresh_mirror(session, session->channels.items[i]);
+        }
         session->last_sample = now;
     }
     return follow_schedule(session, now);

@@ -82,6 +82,7 @@ struct session_channel {
     struct channel *lanes[LANE_COUNT]; /* NULL for those that the session lacks, never the first */
     unsigned generation; /* 0 until it has begun. Adding a context begins another trace. */
     struct channel_history history;
+    uint64_t mirror_refreshed; /* its lane's bytes when facts were last replayed there */
 };
 
 /* Where the chunk that is being written is. A daemon that restarts hands it back. */

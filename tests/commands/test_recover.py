@@ -231,6 +231,17 @@ def test_a_full_disk_leaves_no_half_result_and_keeps_the_buffers(rig, tmp_path):
     assert recover(recording.trace, tmp_path / "whole").summary["events"] == 51_000
 
 
+def test_events_that_a_full_disk_cost_unreported_are_marked_as_lost(rig, tmp_path):
+    disk = tmp_path / "disk"
+    program = f"{PUPPET} 'emit 100' 'nap 200'; cat /dev/zero >{disk}/filler; " \
+              f"{PUPPET} 'emit 5000'; sleep 0.5; kill -9 \\$PPID"
+    run(*on_small_disk(disk, "1M", f'{EOSIN} record -o {disk}/t -- sh -c "{program}"; '
+                                   f"cp -r {disk}/t {tmp_path}"))
+    rig.record("emit 1")
+    trace = recover(tmp_path / "t", tmp_path / "whole")
+    assert trace.summary["events"] == 100 and not trace.summary["lost_is_exact"]
+
+
 DAMAGES = {
     "buffer's header": lambda rig, trace: overwrite(rig.buffers()[0], 0, b"junk"),
     "buffer's size": lambda rig, trace: os.truncate(rig.buffers()[0], POOL),
@@ -266,7 +277,7 @@ def test_random_damage_never_gives_a_trace_that_does_not_open(rig, out, seeds):
     end_program(recording)
     buffer, ledger = rig.buffers()[0], ledger_of(rig)
     places = [(buffer, 0, 500), (buffer, 0x8000, 200), (buffer, GROUPS, 16), (buffer, 0x48000, 900),
-              (buffer, 0x248000, 300), (buffer, POOL, 9000), (ledger, 0, 208), (ledger, 4096, 600),
+              (buffer, 0x248000, 300), (buffer, POOL, 9000), (ledger, 0, 216), (ledger, 4096, 600),
               (ledger, 4096 + (16 << 15), 200), (ledger, 4096 + (56 << 15), 200),
               (recording.trace / "events_0", 0, 1000)]
     sound = {path: path.read_bytes() for path, _, _ in places}

@@ -74,7 +74,7 @@ def test_a_snapshot_sessions_memory_is_recovered_from_its_shm_path(daemon, tmp_p
     daemon("enable-channel", "-u", "small", "--subbuf-size=64k", "--num-subbuf=2")
     daemon("enable-event", "-u", "-a", "-c", "small")
     daemon("start")
-    puppet.tell("emit 400000", "nap 300")
+    puppet.tell("state 4 44", "emit 400000", "nap 600")
     wait_until(lambda: daemon.json("status")["status"]["waiting_bytes"] == 0)
     kill_unaware(daemon, puppet)
     if rebooted:
@@ -86,7 +86,8 @@ def test_a_snapshot_sessions_memory_is_recovered_from_its_shm_path(daemon, tmp_p
     kept = trace.sequences()[0]
     assert kept == list(range(kept[0], 400_000 if rebooted else 400_500))
     assert 0 < kept[0] < 395_000 and trace.summary["buffers_found"] != rebooted
-    assert any("name-33" in line for line in trace.babeltrace()) or rebooted
+    assert {fact["name"] for fact in trace.fields("test:fact")} == {"name-33", "name-44"}
+    assert len(trace.babeltrace()) > len(kept)
 
 
 def test_the_next_daemon_completes_the_previous_chunk_and_the_mirror(daemon, tmp_path):
@@ -115,6 +116,20 @@ def test_the_next_daemon_completes_the_previous_chunk_and_the_mirror(daemon, tmp
         assert_babeltrace_opens(trace)
 
 
+def test_a_trace_that_was_hardly_begun_is_made_of_the_buffers(daemon, tmp_path):
+    puppet = daemon.rig.puppet()
+    output = tmp_path / "web"
+    start(daemon, "web", "-o", output)
+    metadata = output / "ust/channel0/metadata"
+    wait_until(lambda: metadata.exists() and metadata.stat().st_size)
+    kill_unaware(daemon, puppet)
+    metadata.write_text("")
+    assert recover(output, tmp_path / "whole").sequences() == {0: list(range(500))}
+    daemon("destroy")
+    assert Trace(output).sequences() == {0: list(range(500))}
+    assert len(run("babeltrace2", output).stdout.splitlines()) == 500
+
+
 def test_roots_daemon_recovers_other_users_programs_as_the_sessions_owner(rig, tmp_path):
     if os.geteuid() != 0:
         pytest.skip("it needs root, to be two users")
@@ -133,6 +148,7 @@ def test_roots_daemon_recovers_other_users_programs_as_the_sessions_owner(rig, t
         for words in 'create web -o /dev/shm/web' 'enable-event -u -a' start; do
             guest ./eosin --group $group $words >&2
         done
+        until [ -s web/ust/*/metadata ]; do sleep 0.05; done
         kill -STOP $daemon; guest ./puppet 'emit 300'; kill -9 $daemon; wait $daemon || true
         ./eosin recover web -o whole; ./eosin print whole | wc -l
         serve
