@@ -51,6 +51,19 @@ static uid_t peer_of(int fd)
     return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.uid : (uid_t)-1;
 }
 
+int ctl_dial_owner(int folder, uint64_t timeout_ms)
+{
+    char path[32];
+    struct stat status;
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", folder);
+    int fd = fstat(folder, &status) < 0 ? -1 : dial(path, timeout_ms);
+    if (fd >= 0 && peer_of(fd) != status.st_uid) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
 static bool is_member(const char *name)
 {
     uint32_t group;

@@ -11,3 +11,6 @@
  */
 int ctl_locate_daemon(const struct eosin_ctl_options *options, bool *found_none,
                       struct error *error);
+
+/* For root: returns a socket to the daemon that an open folder's owner runs there, or -1. */
+int ctl_dial_owner(int folder, uint64_t timeout_ms);

@@ -18,6 +18,8 @@ static void describe_channel(struct json_object *tree, const struct session_chan
                    settings->blocking_us == BLOCK_FOR_EVER ? -1 : (int64_t)settings->blocking_us);
     ctl_put_unsigned(tree, "subbuf_size", settings->subbuf_size);
     ctl_put_unsigned(tree, "num_subbuf", settings->subbuf_count);
+    if (settings->memory_size)
+        ctl_put_unsigned(tree, "memory_size", settings->memory_size);
     ctl_put_unsigned(tree, "tracefile_size", settings->files.size);
     ctl_put_unsigned(tree, "tracefile_count", settings->files.count);
     ctl_put_unsigned(tree, "switch_timer_us", settings->switch_timer_us);
@@ -116,6 +118,8 @@ void describe_status(struct json_object *tree, const struct session *session,
     ctl_put_unsigned(tree, "unwritten", figures.unwritten);
     ctl_put_unsigned(tree, "overwritten", figures.overwritten);
     ctl_put_unsigned(tree, "late", figures.late);
+    ctl_put_unsigned(tree, "moved", figures.moved);
+    ctl_put_unsigned(tree, "undescribed", figures.undescribed);
     ctl_put_unsigned(tree, "filtered_out", figures.filtered_out);
     ctl_put_unsigned(tree, "replayed", figures.replayed);
     ctl_put_unsigned(tree, "events_per_s", (uint64_t)(figures.events_per_s + 0.5));

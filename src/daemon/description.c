@@ -36,6 +36,7 @@ static int read_channel(struct json_object *tree, struct channel_settings *setti
         member_bool(tree, "overwrite", &settings->overwrites, error) < 0 ||
         member_number(tree, "subbuf_size", INT64_MAX, &settings->subbuf_size, error) < 0 ||
         member_number(tree, "num_subbuf", INT64_MAX, &settings->subbuf_count, error) < 0 ||
+        member_number(tree, "memory_size", INT64_MAX, &settings->memory_size, error) < 0 ||
         member_number(tree, "tracefile_size", INT64_MAX, &settings->files.size, error) < 0 ||
         member_number(tree, "tracefile_count", INT64_MAX, &settings->files.count, error) < 0 ||
         member_number(tree, "switch_timer_us", MICROSECONDS_MAX, &settings->switch_timer_us,

@@ -219,6 +219,10 @@ static void conclude_snapshot(void *context, const struct session_outcome *outco
     struct request *request = context;
     ctl_put_unsigned(request->result, "events", outcome->events);
     ctl_put_unsigned(request->result, "bytes", outcome->bytes);
+    ctl_put_unsigned(request->result, "lost", outcome->snapshot->lost);
+    ctl_put_bool(request->result, "lost_is_exact", outcome->snapshot->lost_is_exact);
+    ctl_put_unsigned(request->result, "replayed", outcome->snapshot->replayed);
+    ctl_put_bool(request->result, "is_short", outcome->snapshot->is_short);
     request_conclude(request, outcome);
 }
 
@@ -227,6 +231,7 @@ int handle_snapshot(struct request *request)
     struct daemon_session *entry = request_session(request);
     struct snapshot_output output;
     if (!entry || description_read_output(request->in, &output, &request->error) < 0 ||
+        member_number(request->in, "number", INT64_MAX, &output.number, &request->error) < 0 ||
         session_snapshot(entry->session, &output, (struct session_done){conclude_snapshot, request},
                          &request->error) < 0)
         return -1;

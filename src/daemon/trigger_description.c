@@ -293,6 +293,7 @@ int trigger_description_read(struct trigger_entry *entry, struct error *error)
         read_condition(entry, error) < 0 || read_span(entry, error) < 0 ||
         read_duration(tree, "cooldown_ns", &config->cooldown, error) < 0 ||
         member_bool(tree, "worst_so_far", &config->worst_so_far, error) < 0 ||
+        member_bool(tree, "goes_by_rule", &config->goes_by_rule, error) < 0 ||
         member_bool(tree, "blocking", &config->is_blocking, error) < 0 ||
         member_tracked(tree, "vpid", &entry->tracker.of[TRACKED_PID], error) < 0 ||
         read_path(tree, "directory", &config->directory, error) < 0)

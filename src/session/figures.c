@@ -55,6 +55,8 @@ static void add_channel(struct figures *sum, const struct session *session,
     sum->unwritten += unwritten;
     sum->gaps += counts.gaps;
     sum->late += counts.late;
+    sum->moved += counts.moved;
+    sum->undescribed += output->undescribed;
     sum->replayed += counts.replayed;
     sum->filtered_out += channel->history.filtered_out + output->filtered_out;
     sum->is_upper_bound |= output->has_filtered && counts.lost;

@@ -11,7 +11,8 @@ struct figures {
     uint64_t lost;          /* in all */
     uint64_t unwritten;     /* of those, the ones that the output cost */
     uint64_t gaps;          /* losses of unknown size */
-    uint64_t overwritten, late, filtered_out, replayed;
+    uint64_t overwritten, late, moved, filtered_out, replayed;
+    uint64_t undescribed; /* of the lost, those whose program had no room to describe them */
     uint64_t waiting_bytes;
     double events_per_s, lost_per_s, bytes_per_s;
     bool is_upper_bound;         /* `lost` may include events that a filter would have rejected */

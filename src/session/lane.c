@@ -23,8 +23,8 @@ enum {
 static uint64_t asked_memory(const struct channel_settings *settings)
 {
     long cpus = sysconf(_SC_NPROCESSORS_ONLN);
-    if (!settings->subbuf_size && !settings->subbuf_count)
-        return 0;
+    if (settings->memory_size || (!settings->subbuf_size && !settings->subbuf_count))
+        return settings->memory_size;
     return (settings->subbuf_size ? settings->subbuf_size : SUBBUF_SIZE) *
            (settings->subbuf_count ? settings->subbuf_count : SUBBUF_COUNT) *
            (uint64_t)(cpus > 0 ? cpus : 1);

@@ -28,9 +28,10 @@ struct session_host {
 
 struct session_outcome {
     struct session *session;
-    const char *path;          /* of a chunk or a snapshot; else NULL */
-    uint64_t events, bytes;    /* of a snapshot */
-    const struct error *error; /* NULL if all went well */
+    const char *path;                       /* of a chunk or a snapshot; else NULL */
+    uint64_t events, bytes;                 /* of a snapshot */
+    const struct error *error;              /* NULL if all went well */
+    const struct snapshot_result *snapshot; /* or NULL */
 };
 
 struct session_done {
@@ -60,12 +61,14 @@ struct channel_settings {
     bool is_enabled, overwrites;
     uint32_t blocking_us;
     uint64_t subbuf_size, subbuf_count, switch_timer_us; /* 0 for the defaults */
+    uint64_t memory_size; /* in place of what the first two of those come to; or 0 */
     struct file_limits files;
 };
 
 struct snapshot_output {
     char *name, *path; /* NULL if there is none */
     uint64_t max_size;
+    uint64_t number; /* that ends one snapshot's name; 0 for the session's own count */
 };
 
 /* The ways out of a channel. Each is a channel of the collector, and all have the same rules. */

@@ -53,8 +53,9 @@ int session_set_snapshot_output(struct session *session, const struct snapshot_o
 static void conclude(void *context, const struct snapshot_result *result)
 {
     struct snapshot_call *call = context;
-    struct session_outcome outcome = {call->session, result->error ? NULL : result->path,
-                                      result->events, result->bytes, result->error};
+    struct session_outcome outcome = {call->session,  result->error ? NULL : result->path,
+                                      result->events, result->bytes,
+                                      result->error,  result};
     call->session->snapshots += !result->error;
     if (result->error)
         note(&call->session->log.notes, "%s", result->error->message);
@@ -115,7 +116,7 @@ int session_snapshot(struct session *session, const struct snapshot_output *outp
 
     char path[PATH_MAX];
     snprintf(path, sizeof(path), "%s/%s-%s-%" PRIu64, folder, name, format_stamp(time(NULL)).string,
-             session->snapshots_asked);
+             output->number ? output->number : session->snapshots_asked);
     struct snapshot_request request = {path, output->max_size || output->path ? output->max_size
                                                                               : own->max_size};
     return ask((struct snapshot_call){session, done}, request, error);

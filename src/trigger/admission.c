@@ -58,7 +58,7 @@ bool admission_seal(struct admission *admission, struct firing *firing, uint32_t
     }
     firing->condition.length--;
     firing->reason.length--;
-    firing->name = admission->config->name;
+    firing->name = admission->config->goes_by_rule ? NULL : admission->config->name;
     if (!firing->name)
         firing->name = firing->rule ? firing->rule->name : "trigger";
     firing->number = admission->fired + admission->skipped;

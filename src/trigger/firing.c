@@ -74,6 +74,10 @@ void firing_json(struct text *out, const struct firing *firing, bool has_details
     if (firing->snapshot) {
         json_unsigned(&json, "snapshot_events", firing->snapshot_events);
         json_unsigned(&json, "snapshot_bytes", firing->snapshot_bytes);
+        json_unsigned(&json, "snapshot_lost", firing->snapshot_lost);
+        json_bool(&json, "snapshot_lost_is_exact", firing->snapshot_lost_is_exact);
+        json_unsigned(&json, "snapshot_replayed", firing->snapshot_replayed);
+        json_bool(&json, "snapshot_is_short", firing->snapshot_is_short);
     }
     if (firing->chunk)
         json_string(&json, "chunk", firing->chunk);

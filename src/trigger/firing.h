@@ -30,7 +30,8 @@ struct firing {
     ARRAY(struct firing_event) events;  /* that show it */
     struct text details;                /* further members of its JSON object */
     char *snapshot;                     /* the path of the latest that it has taken, or NULL */
-    uint64_t snapshot_events, snapshot_bytes;
+    uint64_t snapshot_events, snapshot_bytes, snapshot_lost, snapshot_replayed;
+    bool snapshot_lost_is_exact, snapshot_is_short;
     char *chunk; /* the path of the one that a rotation has completed, or NULL */
 
     /* The rest is for src/trigger. */

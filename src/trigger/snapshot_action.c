@@ -203,6 +203,10 @@ static void on_written(void *context, const struct snapshot_result *result)
     firing->snapshot = strdup(result->path);
     firing->snapshot_events = result->events;
     firing->snapshot_bytes = result->bytes;
+    firing->snapshot_lost = result->lost;
+    firing->snapshot_lost_is_exact = result->lost_is_exact;
+    firing->snapshot_replayed = result->replayed;
+    firing->snapshot_is_short = result->is_short;
     count_snapshot(firing, result);
 
     struct space_job *job = trigger->config.snapshot_space ? calloc(1, sizeof(*job)) : NULL;

@@ -98,7 +98,8 @@ static inline uint64_t trigger_count(const struct trigger_counts *counts,
 
 /* All that it points to is borrowed, until the trigger is freed. */
 struct trigger_config {
-    const char *name; /* NULL to go by the name of the rule that is broken */
+    const char *name;  /* NULL to go by the name of the rule that is broken */
+    bool goes_by_rule; /* its firings and snapshots do, even though it has a name */
     struct collector *collector;
     struct mailbox *mailbox;
     const struct notes *notes; /* only called on the collector's thread */
