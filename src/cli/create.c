@@ -1,7 +1,7 @@
 #include <ctype.h>
-#include <strings.h>
 
 #include "cli/lttng_options.h"
+#include "cli/record_options.h"
 #include "cli/rule_options.h"
 
 static int read_mode(struct client *client, struct eosin_ctl_session *session)
@@ -55,32 +55,23 @@ static int read_output(struct client *client, struct eosin_ctl_session *session)
 
 static int read_format(struct client *client, struct eosin_ctl_session *session)
 {
-    const char *given = option_value(client->arguments, "trace-format");
-    if (!given || !strcasecmp(given, "ctf1") || !strcasecmp(given, "ctf") ||
-        !strcasecmp(given, "ctf-1.8"))
-        return 0;
-    session->format = EOSIN_CTL_CTF2;
-    if (!strcasecmp(given, "ctf2") || !strcasecmp(given, "ctf-2"))
-        return 0;
-    return error_usage(&client->error, "--trace-format is ctf1 or ctf2, not \"%s\"", given);
+    bool is_ctf2 = false;
+    int result = trace_format_read(&is_ctf2, client->arguments, &client->error);
+    if (is_ctf2)
+        session->format = EOSIN_CTL_CTF2;
+    return result;
 }
 
 static int read_rules(struct client *client, struct eosin_ctl_session *session,
                       struct rule_set *set)
 {
+    string_list flows = {0}, rules = {0};
     if (rule_options_read(set, client->arguments, &client->error) < 0 ||
-        rule_set_resolve(set, &client->error) < 0)
+        rule_set_resolve(set, &client->error) < 0 ||
+        rule_sources_list(set, &client->arena, &flows, &rules, &client->error) < 0)
         return -1;
-    const char **flows = arena_allocate(&client->arena, (set->flows.count + 1) * sizeof(*flows));
-    const char **rules = arena_allocate(&client->arena, (set->rules.count + 1) * sizeof(*rules));
-    if (!flows || !rules)
-        return error_no_memory(&client->error);
-    for (size_t i = 0; i < set->flows.count; i++)
-        flows[i] = set->flows.items[i]->source;
-    for (size_t i = 0; i < set->rules.count; i++)
-        rules[i] = set->rules.items[i].source;
-    session->flows = flows;
-    session->rules = rules;
+    session->flows = flows.items;
+    session->rules = rules.items;
     return 0;
 }
 

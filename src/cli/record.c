@@ -1,4 +1,3 @@
-#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -7,28 +6,16 @@
 #include "base/units.h"
 #include "buffer/stamps.h"
 #include "cli/output.h"
-#include "cli/program.h"
 #include "cli/record_flight_summary.h"
 #include "cli/record_report.h"
+#include "cli/recording.h"
 #include "recover/upkeep.h"
 
 /* How long descendants that are not traced are waited for, in case they start one that is. */
 #define GRACE_NS (2 * NS_PER_S)
 
-struct recording {
-    struct record_options options;
-    struct notes notes;
-    struct program program;
-    struct runtime runtime;
-    struct collector *collector;
-    struct channel *channel;
-    struct framer *framer; /* NULL if it records into memory, with the next */
-    struct record_flight flight;
-    char trace_path[PATH_MAX];
-    uint64_t began;
-    uint64_t last_traced; /* when the command, or a traced descendant, was last known to run */
-    uint64_t command_ended;
-    bool told_waiting;
+enum {
+    ATTEMPTS = 3 /* at a process that passes from one collector to another as it is asked for */
 };
 
 static void say_note(__attribute__((unused)) void *context, const char *message)
@@ -41,6 +28,16 @@ static void review_names(const struct recording *recording)
     channel_review(recording->channel, &recording->collector->kinds, &recording->notes);
     if (recording->flight.trigger)
         trigger_review(recording->flight.trigger, &recording->notes);
+}
+
+void recording_announce(struct recording *recording)
+{
+    const struct record_options *options = &recording->options;
+    recording->program.pid = options->pid;
+    say("recording process %d, without its children, into %s; Ctrl-C stops", options->pid,
+        options->folder);
+    if (options->snapshots.on_demand)
+        say("\"kill -USR1 %d\" takes a snapshot", (int)getpid());
 }
 
 static int start_program(struct recording *recording, struct error *error)
@@ -57,16 +54,13 @@ static int start_program(struct recording *recording, struct error *error)
     if (!collector->processes && collector->untraced) {
         *error = collector->refusal;
         error->kind = ERROR_FAILED;
+        recording->was_refused = true;
         return -1;
     }
     if (!collector->processes)
         return error_fail(error, "process %d has no buffer of its own in %s", options->pid,
                           recording->runtime.path);
-    recording->program.pid = options->pid;
-    say("recording process %d, without its children, into %s; Ctrl-C stops", options->pid,
-        options->folder);
-    if (options->snapshots.on_demand)
-        say("\"kill -USR1 %d\" takes a snapshot", (int)getpid());
+    recording_announce(recording);
     review_names(recording);
     return 0;
 }
@@ -101,8 +95,6 @@ static int start_on_disk(struct recording *recording, struct error *error)
 static int start_in_memory(struct recording *recording, struct error *error)
 {
     struct record_flight *flight = &recording->flight;
-    *flight = (struct record_flight){&recording->options, &recording->notes, recording->collector};
-    recording->program.keeps_usr1 = recording->options.snapshots.on_demand;
     if (record_flight_start(flight, recording->channel, error) < 0 ||
         start_program(recording, error) < 0) {
         record_flight_discard(flight);
@@ -111,8 +103,7 @@ static int start_in_memory(struct recording *recording, struct error *error)
     return 0;
 }
 
-/* Leaves no trace behind if it fails. */
-static int start(struct recording *recording, struct error *error)
+static int prepare(struct recording *recording, struct error *error)
 {
     const struct record_options *options = &recording->options;
     if (collector_create(&recording->collector, &recording->runtime, &recording->notes, error) <
@@ -121,8 +112,18 @@ static int start(struct recording *recording, struct error *error)
             0 ||
         channel_add_rule(recording->channel, &options->selection, error) < 0 ||
         (!options->command && runtime_of_process(&recording->runtime, options->pid, error) < 0) ||
-        program_prepare(&recording->program, error) < 0 ||
-        (options->command &&
+        program_prepare(&recording->program, error) < 0)
+        return -1;
+    recording->flight = (struct record_flight){options, &recording->notes, recording->collector};
+    recording->program.keeps_usr1 = options->snapshots.on_demand;
+    return 0;
+}
+
+/* Leaves no trace behind if it fails. */
+static int start(struct recording *recording, struct error *error)
+{
+    const struct record_options *options = &recording->options;
+    if ((options->command &&
          runtime_create_private(&recording->runtime, &recording->notes, error) < 0) ||
         (options->snapshots.size ? start_in_memory : start_on_disk)(recording, error) < 0)
         return -1;
@@ -169,9 +170,9 @@ static bool is_over(struct recording *recording, uint64_t now)
            (!recording->collector->sources.count && program_has_gone(&recording->program));
 }
 
-static void wait_for(struct recording *recording, int fd, int64_t ns)
+void recording_wait(struct recording *recording, int fd, int64_t ns)
 {
-    struct mailbox *mailbox = recording->flight.flight ? &recording->flight.mailbox : NULL;
+    struct mailbox *mailbox = recording->flight.has_mailbox ? &recording->flight.mailbox : NULL;
     struct pollfd waits[] = {
         {recording->program.signals, POLLIN}, {mailbox ? mailbox->fd : -1, POLLIN}, {fd, POLLIN}};
     ppoll(waits, COUNT_OF(waits), &(struct timespec){ns / NS_PER_S, ns % NS_PER_S}, NULL);
@@ -211,7 +212,7 @@ static int collect(struct recording *recording, struct error *error)
             sleep = left;
         if (sleep <= 0)
             return 0;
-        wait_for(recording, collector_fd(recording->collector), sleep);
+        recording_wait(recording, collector_fd(recording->collector), sleep);
         heed_signal(recording);
         if (is_over(recording, clock_ns(CLOCK_MONOTONIC)))
             return 0;
@@ -233,20 +234,20 @@ static int collect_aftermath(struct recording *recording, struct error *error)
         int64_t sleep = make_pass(recording, error);
         if (sleep < 0)
             return -1;
-        wait_for(recording, collector_fd(recording->collector), sleep);
+        recording_wait(recording, collector_fd(recording->collector), sleep);
         if (!has_told && (has_told = clock_ns(CLOCK_MONOTONIC) - began > NS_PER_S))
             say("recording the rest of a snapshot; Ctrl-C cuts it short");
     }
     return 0;
 }
 
-static void await_snapshots(struct recording *recording)
+void recording_await_snapshots(struct recording *recording)
 {
     struct record_flight *flight = &recording->flight;
     uint64_t began = clock_ns(CLOCK_MONOTONIC);
     bool has_told = !recording->options.snapshots.commands.count;
     for (recording->program.interrupted = false; record_flight_is_busy(flight);) {
-        wait_for(recording, -1, NS_PER_S);
+        recording_wait(recording, -1, NS_PER_S);
         if (recording->program.interrupted && flight->trigger)
             trigger_abandon(flight->trigger);
         if (!has_told && (has_told = clock_ns(CLOCK_MONOTONIC) - began > NS_PER_S))
@@ -264,19 +265,37 @@ static bool finish_output(struct recording *recording)
     }
     if (flight->trigger)
         trigger_finish(flight->trigger);
-    await_snapshots(recording);
+    recording_await_snapshots(recording);
     flight_await_verdicts(flight->flight, UINT64_MAX, 0);
     if (recording->options.snapshots.on_demand)
         record_flight_take(flight, true);
-    await_snapshots(recording);
+    recording_await_snapshots(recording);
     record_flight_review(flight);
+    record_flight_tally(flight);
+    flight->overwritten = flight_overwritten(flight->flight, recording->channel);
     return !record_flight_has_failed(flight);
 }
 
 static struct record_result sum_up(const struct recording *recording, uint64_t duration)
 {
-    struct record_result result = {recording->collector, recording->channel,
-                                   .options = &recording->options, .duration = duration};
+    const struct collector *collector = recording->collector;
+    const struct channel *channel = recording->channel;
+    struct record_result result = {
+        .options = &recording->options,
+        .duration = duration,
+        .processes = collector->processes,
+        .untraced = collector->untraced,
+        .dropped = channel->writer.counts.lost,
+        .gaps = channel->writer.counts.gaps,
+        .late = channel->writer.counts.late,
+        .moved = channel->writer.counts.moved,
+        .filtered_out = channel->filtered_out,
+        .undescribed = channel->undescribed,
+        .has_filtered = channel->has_filtered,
+        .met_too_large = collector->met_too_large,
+        .met_no_space = collector->met_no_space,
+    };
+    record_result_add_kinds(&result, channel);
     if (recording->framer) {
         result.written = framer_counts(recording->framer);
     } else {
@@ -293,15 +312,24 @@ static void await_command(struct recording *recording)
     if (program->is_child && !program->ended)
         say("the recording is over; waiting for the command to end");
     while (program->is_child && !program->ended)
-        wait_for(recording, -1, NS_PER_S);
+        recording_wait(recording, -1, NS_PER_S);
 }
 
-static int record(struct recording *recording)
+/* Returns the exit status, or RECORD_AGAIN if it may and another collector was in the way. */
+static int record(struct recording *recording, bool may_retry)
 {
     struct program *program = &recording->program;
     struct error error;
-    leftovers_tidy(&recording->notes);
+    if (prepare(recording, &error) < 0)
+        return say_error(&error);
+#ifdef EOSIN_SESSIONS
+    int joined = recording->options.command ? RECORD_AGAIN : record_through_daemon(recording);
+    if (joined != RECORD_AGAIN)
+        return joined;
+#endif
     if (start(recording, &error) < 0) {
+        if (may_retry && recording->was_refused)
+            return RECORD_AGAIN;
         int status = say_error(&error);
         return program->status ? program->status : status;
     }
@@ -321,28 +349,38 @@ static int record(struct recording *recording)
         review_names(recording);
     struct record_result result = sum_up(recording, duration);
     record_report(&result);
+    free(result.losses.items);
     await_command(recording);
     return program->is_child && program->status ? program->status : status;
 }
 
-static int run(const struct arguments *arguments)
+static int attempt(const struct record_options *options, bool may_retry)
 {
     struct recording recording = {
+        .options = *options,
         .notes = {say_note},
         .program.signals = -1,
         .runtime = {.folder = -1, .notice = -1},
     };
-    struct error error;
-    int status = record_options_read(&recording.options, arguments, &error) < 0
-                     ? say_error(&error)
-                     : record(&recording);
+    int status = record(&recording, may_retry);
     record_flight_free(&recording.flight);
     collector_free(recording.collector);
     framer_free(recording.framer);
     runtime_close(&recording.runtime);
     if (recording.program.signals >= 0)
         close(recording.program.signals);
-    record_options_free(&recording.options);
+    return status;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct record_options options;
+    struct error error;
+    int status =
+        record_options_read(&options, arguments, &error) < 0 ? say_error(&error) : RECORD_AGAIN;
+    for (int number = 1; status == RECORD_AGAIN; number++)
+        status = attempt(&options, number < ATTEMPTS);
+    record_options_free(&options);
     return status;
 }
 
@@ -354,7 +392,8 @@ const struct command record_command = {
     .about =
         "Records the events of a command and all its descendants, or of a running process, as a\n"
         "CTF trace. It ends with a summary of what was recorded and what was lost, and exits as\n"
-        "the command did, or with 1 if the trace could not be written.\n"
+        "the command did, or with 1 if the trace could not be written. If the daemon holds\n"
+        "the process, -p records it through a session that lasts as long as the recording.\n"
         "\n"
         "With --snapshot or --snapshot-when it keeps the latest events in memory, and writes only\n"
         "snapshots of them, each a trace in a folder of its own. \"eosin check --help\" lists the\n"

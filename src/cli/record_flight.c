@@ -49,8 +49,8 @@ static void remember(struct record_flight *flight, struct written_snapshot snaps
     }
 }
 
-static void hear_of_triggered(void *context, const struct firing *firing,
-                              const struct snapshot_result *result)
+void record_flight_hear_triggered(void *context, const struct firing *firing,
+                                  const struct snapshot_result *result)
 {
     struct record_flight *flight = context;
     char *reason = strndup(firing->reason.length ? firing->reason.data : "", firing->reason.length);
@@ -69,23 +69,27 @@ static void hear_of_failure(struct record_flight *flight, const struct error *er
     say_error(error);
 }
 
-static void hear_of_signalled(void *context, const struct snapshot_result *result)
+void record_flight_hear_taken(struct record_flight *flight, const struct snapshot_result *result,
+                              bool is_last)
 {
     if (result->error) {
-        hear_of_failure(context, result->error);
+        hear_of_failure(flight, result->error);
         return;
     }
-    say("wrote %s: %s event%s", result->path, format_count(result->events).string,
-        result->events == 1 ? "" : "s");
-    remember(context, (struct written_snapshot){.result = *result});
+    if (!is_last)
+        say("wrote %s: %s event%s", result->path, format_count(result->events).string,
+            result->events == 1 ? "" : "s");
+    remember(flight, (struct written_snapshot){.is_last = is_last, .result = *result});
+}
+
+static void hear_of_signalled(void *context, const struct snapshot_result *result)
+{
+    record_flight_hear_taken(context, result, false);
 }
 
 static void hear_of_last(void *context, const struct snapshot_result *result)
 {
-    if (result->error)
-        hear_of_failure(context, result->error);
-    else
-        remember(context, (struct written_snapshot){.is_last = true, .result = *result});
+    record_flight_hear_taken(context, result, true);
 }
 
 void record_flight_take(struct record_flight *flight, bool is_last)
@@ -107,7 +111,7 @@ void record_flight_take(struct record_flight *flight, bool is_last)
 }
 
 /* A folder that cannot be written is better found now than when something has gone wrong. */
-static int prepare_folder(struct record_flight *flight, struct error *error)
+int record_flight_prepare_folder(struct record_flight *flight, struct error *error)
 {
     const char *path = flight->options->folder;
     flight->made_folder = make_folder(path);
@@ -132,7 +136,8 @@ static size_t list_actions(struct record_flight *flight)
 {
     const struct snapshot_options *options = &flight->options->snapshots;
     size_t count = 0;
-    flight->actions[count++] = (struct trigger_action){ACTION_SNAPSHOT};
+    if (flight->flight)
+        flight->actions[count++] = (struct trigger_action){ACTION_SNAPSHOT};
     if (options->prints_json)
         flight->actions[count++] = (struct trigger_action){ACTION_PRINT, options->json_file};
     for (size_t i = 0; i < options->commands.count; i++)
@@ -165,7 +170,7 @@ static int start_trigger(struct record_flight *flight, const struct channel *cha
         .worst_so_far = snapshots->worst_so_far,
         .actions = flight->actions,
         .action_count = list_actions(flight),
-        .host = {.took_snapshot = hear_of_triggered, .context = flight},
+        .host = {.took_snapshot = record_flight_hear_triggered, .context = flight},
         .target = {flight->flight, options->folder, 0, options->channel.flows,
                    options->channel.rules},
         .before = snapshots->before,
@@ -211,7 +216,24 @@ int record_flight_start(struct record_flight *flight, struct channel *channel, s
         (options->conditions.rules.count && start_trigger(flight, channel, error) < 0))
         return -1;
     warm_heap(options->size + (flight->trigger ? QUEUE_SIZE_DEFAULT : 0));
-    return prepare_folder(flight, error);
+    return record_flight_prepare_folder(flight, error);
+}
+
+int record_flight_start_actions(struct record_flight *flight, struct error *error)
+{
+    struct trigger_config config = {
+        .collector = flight->collector,
+        .mailbox = &flight->mailbox,
+        .notes = flight->notes,
+        .actions = flight->actions,
+        .action_count = list_actions(flight),
+    };
+    if (!config.action_count)
+        return 0;
+    if (mailbox_open(&flight->mailbox, error) < 0)
+        return -1;
+    flight->has_mailbox = true;
+    return trigger_create(&flight->trigger, &config, error);
 }
 
 /* The verdicts on a parcel are in the mailbox by the time that the watcher is done with it. */
@@ -232,16 +254,27 @@ void record_flight_step(struct record_flight *flight)
 
 bool record_flight_is_busy(const struct record_flight *flight)
 {
-    return flight_is_busy(flight->flight) || (flight->trigger && trigger_is_busy(flight->trigger));
+    return (flight->flight && flight_is_busy(flight->flight)) ||
+           (flight->trigger && trigger_is_busy(flight->trigger));
+}
+
+void record_flight_tally(struct record_flight *flight)
+{
+    if (!flight->trigger)
+        return;
+    struct trigger_counts counts = trigger_counts(flight->trigger);
+    if (flight->flight)
+        flight->counts = counts;
+    else
+        flight->counts.failed_actions += counts.failed_actions + counts.skipped;
+    if (trigger_failure(flight->trigger))
+        error_fill(&flight->trouble, ERROR_FAILED, 0, "%s", trigger_failure(flight->trigger));
 }
 
 bool record_flight_has_failed(const struct record_flight *flight)
 {
-    if (flight->unwritten || !flight->trigger)
-        return flight->unwritten;
-    struct trigger_counts counts = trigger_counts(flight->trigger);
-    return counts.snapshots < counts.fired ||
-           (trigger_failure(flight->trigger) && !counts.failed_actions);
+    return flight->unwritten || flight->counts.snapshots < flight->counts.fired ||
+           (flight->trouble.kind && !flight->counts.failed_actions);
 }
 
 const char *record_flight_last(const struct record_flight *flight)

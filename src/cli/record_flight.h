@@ -31,10 +31,33 @@ struct record_flight {
     uint64_t told, unwritten;
     struct error failure; /* the latest, if `unwritten` */
     ARRAY(struct written_snapshot) snapshots;
+
+    /* At the end; see record_flight_tally(). */
+    uint64_t overwritten;
+    struct trigger_counts counts;
+    struct error trouble; /* the trigger's latest failure; of kind 0 if it had none */
 };
 
 /* Begins the channel. The caller switches it on, together with the trigger's. */
 int record_flight_start(struct record_flight *flight, struct channel *channel, struct error *error);
+
+/*
+ * In place of that, if the daemon has the memory and checks the conditions. `trigger` then only
+ * does --run and --print-json, for the firings that it is given, and is NULL without those.
+ */
+int record_flight_start_actions(struct record_flight *flight, struct error *error);
+
+/* Makes the output folder, or checks that it is empty. */
+int record_flight_prepare_folder(struct record_flight *flight, struct error *error);
+
+/* These say that a snapshot has been written, or has failed, and keep it for the summary. */
+void record_flight_hear_triggered(void *flight, const struct firing *firing,
+                                  const struct snapshot_result *result);
+void record_flight_hear_taken(struct record_flight *flight, const struct snapshot_result *result,
+                              bool is_last);
+
+/* Adds its trigger's counts and failure to the summary's. */
+void record_flight_tally(struct record_flight *flight);
 
 /* Removes the folder after a start that failed. */
 void record_flight_discard(struct record_flight *flight);
@@ -47,7 +70,7 @@ void record_flight_take(struct record_flight *flight, bool is_last);
 
 bool record_flight_is_busy(const struct record_flight *flight);
 
-/* Whether a snapshot that was due could not be written, or the conditions could not be checked. */
+/* After the tally: whether a snapshot that was due is missing, or the checking has failed. */
 bool record_flight_has_failed(const struct record_flight *flight);
 
 /* Forgets the snapshots that have been removed since they were written. */

@@ -2,6 +2,8 @@
 
 #include "base/json.h"
 
+#include "base/json.h"
+
 uint64_t snapshots_bytes(const struct record_flight *flight)
 {
     uint64_t bytes = 0;
@@ -56,17 +58,16 @@ static void describe_blind_spots(const struct record_flight *flight,
 
 void snapshots_describe(const struct record_flight *flight, struct text *text)
 {
-    if (flight->trigger) {
-        struct trigger_counts counts = trigger_counts(flight->trigger);
-        const char *failure = trigger_failure(flight->trigger);
+    if (flight->options->snapshots.conditions.rules.count) {
+        struct trigger_counts counts = flight->counts;
         describe_violations(&flight->options->snapshots, &counts, text);
         describe_blind_spots(flight, &counts, text);
         add_counted(text, "\n", counts.fired - counts.snapshots, "snapshot",
                     " could not be written");
         add_counted(text, "\n", counts.failed_actions - (counts.fired - counts.snapshots),
                     "other action", " failed");
-        if (failure)
-            text_format(text, "\nthe latest failure: %s", failure);
+        if (flight->trouble.kind)
+            text_format(text, "\nthe latest failure: %s", flight->trouble.message);
     }
     add_counted(text, "\n", flight->unwritten, "snapshot", " could not be written, as said above");
     if (record_flight_last(flight)) {
@@ -108,23 +109,22 @@ static void add_snapshot(struct json *json, const struct written_snapshot *snaps
     json_end_object(json);
 }
 
-void snapshots_json(const struct record_flight *flight, const struct channel *channel,
-                    struct json *json)
+void snapshots_json(const struct record_flight *flight, struct json *json)
 {
-    json_unsigned(json, "overwritten", flight_overwritten(flight->flight, channel));
+    json_unsigned(json, "overwritten", flight->overwritten);
     json_begin_array(json, "snapshots");
     for (size_t i = 0; i < flight->snapshots.count; i++)
         add_snapshot(json, &flight->snapshots.items[i]);
     json_end_array(json);
     if (flight->unwritten)
         json_string(json, "write_error", flight->failure.message);
-    if (!flight->trigger)
+    if (!flight->options->snapshots.conditions.rules.count)
         return;
 
-    struct trigger_counts counts = trigger_counts(flight->trigger);
+    struct trigger_counts counts = flight->counts;
     json_begin_object(json, "trigger");
     trigger_counts_json(json, &counts);
-    if (trigger_failure(flight->trigger))
-        json_string(json, "failure", trigger_failure(flight->trigger));
+    if (flight->trouble.kind)
+        json_string(json, "failure", flight->trouble.message);
     json_end_object(json);
 }

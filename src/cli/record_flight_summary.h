@@ -11,5 +11,4 @@ void snapshots_describe(const struct record_flight *flight, struct text *text);
 void snapshots_suggest(const struct record_flight *flight, struct text *text);
 
 /* Adds members to an open object. */
-void snapshots_json(const struct record_flight *flight, const struct channel *channel,
-                    struct json *json);
+void snapshots_json(const struct record_flight *flight, struct json *json);

@@ -74,8 +74,7 @@ static int read_levels(struct event_rule *rule, const struct arguments *argument
     return 0;
 }
 
-static int read_format(struct channel_config *channel, const struct arguments *arguments,
-                       struct error *error)
+int trace_format_read(bool *is_ctf2, const struct arguments *arguments, struct error *error)
 {
     static const struct {
         const char *name;
@@ -88,7 +87,7 @@ static int read_format(struct channel_config *channel, const struct arguments *a
         return 0;
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         if (strcasecmp(given, spellings[i].name) == 0) {
-            channel->writes_ctf2 = spellings[i].is_ctf2;
+            *is_ctf2 = spellings[i].is_ctf2;
             return 0;
         }
     }
@@ -105,13 +104,8 @@ static int read_rules(struct record_options *options, const struct arguments *ar
         snapshot_options_read(&options->snapshots, arguments, set, &options->arena, error) < 0 ||
         rule_set_resolve(set, error) < 0)
         return -1;
-    for (size_t i = 0; i < set->flows.count; i++)
-        if (!arena_push(&options->arena, &options->channel.flows, set->flows.items[i]->source))
-            return error_no_memory(error);
-    for (size_t i = 0; i < set->rules.count; i++)
-        if (!arena_push(&options->arena, &options->channel.rules, set->rules.items[i].source))
-            return error_no_memory(error);
-    return 0;
+    return rule_sources_list(set, &options->arena, &options->channel.flows, &options->channel.rules,
+                             error);
 }
 
 static int read_channel(struct record_options *options, const struct arguments *arguments,
@@ -130,7 +124,7 @@ static int read_channel(struct record_options *options, const struct arguments *
         read_list(options, arguments, "event", &rule->patterns, error) < 0 ||
         read_list(options, arguments, "exclude", &rule->exclusions, error) < 0 ||
         read_list(options, arguments, "context", &channel->contexts, error) < 0 ||
-        read_format(channel, arguments, error) < 0)
+        trace_format_read(&channel->writes_ctf2, arguments, error) < 0)
         return -1;
     if (options->snapshots.size)
         flight_configure(channel, options->snapshots.size);

@@ -28,3 +28,6 @@ struct record_options {
 int record_options_read(struct record_options *options, const struct arguments *arguments,
                         struct error *error);
 void record_options_free(struct record_options *options);
+
+/* Reads --trace-format, which `create` has too. */
+int trace_format_read(bool *is_ctf2, const struct arguments *arguments, struct error *error);

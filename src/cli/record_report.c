@@ -1,5 +1,6 @@
 #include "cli/record_report.h"
 
+#include "base/json.h"
 #include "cli/check.h"
 #include "cli/flows.h"
 #include "cli/output.h"
@@ -14,7 +15,7 @@ static int report_flows(const struct record_result *result, struct json *json, s
 {
     const struct record_options *options = result->options;
     const char *folder = final_trace(result);
-    if (!folder || !options->channel.flows.count || !result->channel->writer.schema->events.count)
+    if (!folder || !options->channel.flows.count || (!result->wanted && !result->written.events))
         return 0;
     return json ? flows_add_stored(folder, json, error) : flows_print_stored(folder, stdout, error);
 }

@@ -22,6 +22,21 @@ int rule_options_read(struct rule_set *set, const struct arguments *arguments, s
     return result;
 }
 
+int rule_sources_list(const struct rule_set *set, struct arena *arena, string_list *flows,
+                      string_list *rules, struct error *error)
+{
+    bool is_whole = true;
+    for (size_t i = 0; i < set->flows.count; i++)
+        is_whole &= arena_push(arena, flows, set->flows.items[i]->source);
+    for (size_t i = 0; i < set->rules.count; i++)
+        is_whole &= arena_push(arena, rules, set->rules.items[i].source);
+    if (!is_whole || !arena_push(arena, flows, NULL) || !arena_push(arena, rules, NULL))
+        return error_no_memory(error);
+    flows->count--;
+    rules->count--;
+    return 0;
+}
+
 const char *stored_entry(const struct cursor *cursor, const char *prefix, size_t index)
 {
     char name[64];

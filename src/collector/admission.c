@@ -15,6 +15,14 @@ static bool has_open_gate(const struct source *source)
     return false;
 }
 
+void source_note_kept_size(const struct source *source, const struct notes *notes)
+{
+    note(notes,
+         PROCESS " keeps the buffer of %s that it started with\n"
+                 "for another size, start it with EOSIN_BUFFER_SIZE set.",
+         PROCESS_OF(source), format_size((uint64_t)source->groups * GROUP_SIZE).string);
+}
+
 /* Says what joining a running process cannot do. */
 static void explain_joining(struct collector *collector, const struct source *source, bool was_held)
 {
@@ -22,10 +30,7 @@ static void explain_joining(struct collector *collector, const struct source *so
     bool is_chosen = collector->runtime->only_pid != 0;
     if (is_chosen ? collector->pool_size && collector->pool_size != size
                   : collector->pool_size > size)
-        note(collector->notes,
-             PROCESS " keeps the buffer of %s that it started with\n"
-                     "for another size, start it with EOSIN_BUFFER_SIZE set.",
-             PROCESS_OF(source), format_size(size).string);
+        source_note_kept_size(source, collector->notes);
     if (source->was_abandoned)
         note(collector->notes,
              "an earlier recording of " PROCESS " was cut short; what it had not "
@@ -84,7 +89,7 @@ static void refuse(struct collector *collector, const struct file_name *file, ui
     roster_refuse(collector, pid, name);
 }
 
-static bool is_another_process(const struct runtime *runtime, const struct source *source)
+bool runtime_passes_over(const struct runtime *runtime, const struct source *source)
 {
     uint64_t pid_namespace = source->identity.namespaces[NAMESPACE_PID];
     return runtime->only_pid && ((pid_namespace && runtime->only_namespace &&
@@ -105,7 +110,7 @@ static void take_on(struct collector *collector, struct source *source, struct f
     bool was_held = file.was_held;
     source->place = file.place;
     file.was_held = false;
-    if (is_another_process(collector->runtime, source)) {
+    if (runtime_passes_over(collector->runtime, source)) {
         collector->lacks_memory |= !refusals_add(&collector->refusals, &file, 0, NULL, NULL);
     } else if (claim(source, &collector->refusal) < 0) {
         file.was_held = !collector->runtime->only_pid;

@@ -40,3 +40,11 @@ void roster_lose_unknown_number(struct collector *collector, const struct source
 
 /* Counts and notes a process that is not traced. Call it with the cause in `collector->refusal`. */
 void roster_refuse(struct collector *collector, uint32_t pid, const char *name);
+
+/* These two also serve `record -p` of a process that the daemon holds. */
+
+/* Whether a buffer with the wanted pid is that of a dead process, or of another namespace's. */
+bool runtime_passes_over(const struct runtime *runtime, const struct source *source);
+
+/* Notes that a running process cannot be given another size of buffer. */
+void source_note_kept_size(const struct source *source, const struct notes *notes);

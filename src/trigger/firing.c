@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "buffer/stamps.h"
 #include "collector/metadata.h"
+#include "snapshot/flight.h"
 
 struct firing *firing_create(void)
 {
@@ -32,6 +33,16 @@ void firing_free(struct firing *firing)
     free(firing->snapshot);
     free(firing->chunk);
     free(firing);
+}
+
+void firing_take_snapshot_figures(struct firing *firing, const struct snapshot_result *result)
+{
+    firing->snapshot_events = result->events;
+    firing->snapshot_bytes = result->bytes;
+    firing->snapshot_lost = result->lost;
+    firing->snapshot_lost_is_exact = result->lost_is_exact;
+    firing->snapshot_replayed = result->replayed;
+    firing->snapshot_is_short = result->is_short;
 }
 
 void firing_add_string(struct firing *firing, const char *key, const char *string)

@@ -49,6 +49,9 @@ struct firing {
 struct firing *firing_create(void);
 void firing_free(struct firing *firing);
 
+struct snapshot_result;
+void firing_take_snapshot_figures(struct firing *firing, const struct snapshot_result *result);
+
 /* These add a member to its details. */
 void firing_add_string(struct firing *firing, const char *key, const char *string);
 void firing_add_number(struct firing *firing, const char *key, uint64_t number);

@@ -201,12 +201,7 @@ static void on_written(void *context, const struct snapshot_result *result)
     }
     free(firing->snapshot);
     firing->snapshot = strdup(result->path);
-    firing->snapshot_events = result->events;
-    firing->snapshot_bytes = result->bytes;
-    firing->snapshot_lost = result->lost;
-    firing->snapshot_lost_is_exact = result->lost_is_exact;
-    firing->snapshot_replayed = result->replayed;
-    firing->snapshot_is_short = result->is_short;
+    firing_take_snapshot_figures(firing, result);
     count_snapshot(firing, result);
 
     struct space_job *job = trigger->config.snapshot_space ? calloc(1, sizeof(*job)) : NULL;

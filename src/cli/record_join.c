@@ -1,0 +1,443 @@
+/* `eosin record -p` of a process that the daemon holds: a session and a trigger stand in for it. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "buffer/stamps.h"
+#include "cli/general_options.h"
+#include "cli/output.h"
+#include "cli/record_flight_summary.h"
+#include "cli/record_peek.h"
+#include "cli/record_report.h"
+#include "cli/record_requests.h"
+#include "cli/recording.h"
+#include "collector/roster.h"
+#include "control/locate.h"
+#include "ctf/cursor.h"
+
+enum {
+    GREETING_MS = 5000,
+    ANSWER_MS = 120000, /* Ctrl-C cannot end the wait for an answer, so something must */
+    TICK_NS = 20 * NS_PER_MS,
+    LOOK_NS = 500 * NS_PER_MS,
+};
+
+struct join {
+    struct recording *recording;
+    struct source *source; /* the process's buffer, as it was at the start */
+    struct eosin_ctl *ctl;
+    uint32_t daemon_pid;
+    uid_t daemon_uid;
+    struct stand_in stand_in;
+    bool has_trigger;
+
+    struct json_object *status, *notes; /* the session's latest */
+    uint64_t heard;                     /* firings */
+    struct error failure;               /* of kind 0 while all is well */
+    bool is_cut_short;                  /* the session has gone without a last word */
+};
+
+/* Never over a new connection: what the old one had made has gone with it. */
+static int ask(struct join *join, struct json_object *request)
+{
+    return join->ctl->socket < 0 ? ctl_abandon(request) : ctl_send(join->ctl, request);
+}
+
+static int ask_of_session(struct join *join, const char *op)
+{
+    return ask(join, ctl_begin(join->ctl, op, join->stand_in.name));
+}
+
+static bool greets_as_holder(struct join *join)
+{
+    if (ctl_simple_call(join->ctl, "hello", NULL) == 0 &&
+        ctl_get_unsigned(join->ctl->result, "pid") == join->daemon_pid) {
+        join->daemon_uid = (uid_t)ctl_get_unsigned(join->ctl->result, "uid");
+        join->ctl->options.timeout_ms = ANSWER_MS;
+        return true;
+    }
+    ctl_disconnect(join->ctl);
+    return false;
+}
+
+static bool reach_holder(struct join *join)
+{
+    const struct runtime *runtime = &join->recording->runtime;
+    struct eosin_ctl_options options = {sizeof(options), general_options.group,
+                                        .timeout_ms = GREETING_MS, .never_start = true};
+    if (!(join->source = peek_open(runtime)) || !(join->daemon_pid = peek_holder(join->source)) ||
+        !(join->ctl = eosin_ctl_new(&options)))
+        return false;
+    return greets_as_holder(join) ||
+           (geteuid() == 0 &&
+            (join->ctl->socket = ctl_dial_owner(runtime->folder, GREETING_MS)) >= 0 &&
+            greets_as_holder(join));
+}
+
+static bool is_anothers_daemon(const struct join *join)
+{
+    return join->daemon_uid != 0 && join->daemon_uid != geteuid();
+}
+
+static int prepare_folder(struct join *join, struct error *error)
+{
+    struct record_flight *flight = &join->recording->flight;
+    const char *folder = flight->options->folder;
+    if (record_flight_prepare_folder(flight, error) < 0)
+        return -1;
+    if (!realpath(folder, join->stand_in.folder))
+        return error_from_errno(error, "cannot record into %s", folder);
+    if (is_anothers_daemon(join) && flight->made_folder &&
+        lchown(join->stand_in.folder, join->daemon_uid, (gid_t)-1) < 0)
+        return error_from_errno(error, "cannot give %s to user %u, whose daemon is to write it",
+                                folder, join->daemon_uid);
+    return 0;
+}
+
+static void keep_status(struct join *join)
+{
+    struct json_object *status = ctl_get(join->ctl->result, "status");
+    if (!status)
+        return;
+    json_object_put(join->status);
+    join->status = json_object_get(status);
+}
+
+static void say_each(struct json_object *notes, struct json_object *said)
+{
+    for (size_t i = 0; i < ctl_count(notes); i++) {
+        bool is_new = ctl_string(ctl_item(notes, i)) != NULL;
+        for (size_t j = 0; j < ctl_count(said); j++)
+            is_new &= !json_object_equal(ctl_item(notes, i), ctl_item(said, j));
+        if (is_new)
+            say("%s", ctl_string(ctl_item(notes, i)));
+    }
+}
+
+/* The daemon would look for a misspelt name among the events of all its programs. */
+static void introduce(struct join *join, struct json_object *trigger_notes)
+{
+    struct recording *recording = join->recording;
+    uint32_t wanted = recording->options.channel.pool_size;
+    if (wanted && wanted != join->source->groups * GROUP_SIZE)
+        source_note_kept_size(join->source, &recording->notes);
+    if (is_anothers_daemon(join))
+        say("the daemon of user %u holds the process, so the trace will be that user's",
+            join->daemon_uid);
+    recording_announce(recording);
+    source_read_descriptions(join->source, &recording->collector->kinds);
+    channel_review(recording->channel, &recording->collector->kinds, &recording->notes);
+    say_each(trigger_notes, NULL);
+}
+
+static int start(struct join *join, struct error *error)
+{
+    struct recording *recording = join->recording;
+    struct stand_in *stand_in = &join->stand_in;
+    struct eosin_ctl *ctl = join->ctl;
+    *stand_in = (struct stand_in){&recording->options, .vpid = recording->runtime.only_pid};
+    snprintf(stand_in->name, sizeof(stand_in->name), "record-%d-by-%d", recording->options.pid,
+             getpid());
+    if (prepare_folder(join, error) < 0 ||
+        record_flight_start_actions(&recording->flight, error) < 0)
+        return -1;
+
+    join->has_trigger = recording->options.snapshots.conditions.rules.count > 0;
+    int result = ask(join, stand_in_session(stand_in, ctl));
+    keep_status(join);
+    if (result == 0 && join->has_trigger) {
+        struct json_object *request = ctl_begin(ctl, "subscribe", NULL);
+        ctl_put_string(request, "trigger", stand_in->name);
+        result = ask(join, request) < 0 ? -1 : ask(join, stand_in_trigger(stand_in, ctl));
+    }
+    *error = ctl->error;
+    if (result < 0 && is_anothers_daemon(join) && error->kind == ERROR_FAILED)
+        return error_append(error,
+                            "\nthe daemon of user %u holds the process, and writes as that "
+                            "user; name a folder that it can reach.",
+                            join->daemon_uid);
+    return result;
+}
+
+/* A snapshot's path, beginning as the user's -o does. The caller frees it. */
+static char *path_as_given(const struct join *join, const char *path)
+{
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    char *given;
+    return slash && asprintf(&given, "%s%s", join->recording->options.folder, slash) >= 0 ? given
+                                                                                          : NULL;
+}
+
+static void hear_firing(struct join *join, struct json_object *notification)
+{
+    struct record_flight *flight = &join->recording->flight;
+    struct snapshot_result result = stand_in_read_snapshot(notification, "snapshot_");
+    struct firing *firing =
+        stand_in_read_firing(notification, &flight->options->snapshots.conditions);
+    join->heard++;
+    if (firing &&
+        (firing->snapshot = path_as_given(join, ctl_get_string(notification, "snapshot")))) {
+        result.path = firing->snapshot;
+        firing_take_snapshot_figures(firing, &result);
+        record_flight_hear_triggered(flight, firing, &result);
+    }
+    if (flight->trigger)
+        trigger_fire(flight->trigger, firing);
+    else
+        firing_free(firing);
+}
+
+static void hear_daemon(struct join *join)
+{
+    for (struct json_object *line; ctl_receive(join->ctl, &line, 0) > 0; json_object_put(line)) {
+        uint64_t missed = ctl_get_unsigned(line, "missed");
+        if (json_object_is_type(ctl_get(line, "notification"), json_type_object))
+            hear_firing(join, ctl_get(line, "notification"));
+        if (missed)
+            say("%s snapshots were written while record was held up; it will not list them, nor "
+                "run anything for them",
+                format_count(missed).string);
+        join->heard += missed;
+    }
+}
+
+static void take_snapshot(struct join *join, bool is_last)
+{
+    struct record_flight *flight = &join->recording->flight;
+    struct json_object *request = ctl_begin(join->ctl, "snapshot", join->stand_in.name);
+    ctl_put_unsigned(request, "number", ++flight->requested);
+    bool failed = ask(join, request) < 0;
+    struct snapshot_result result = stand_in_read_snapshot(join->ctl->result, "");
+    char *path = path_as_given(join, ctl_get_string(join->ctl->result, "path"));
+    if (!failed && !path)
+        error_fill_no_memory(&join->ctl->error);
+    result.path = path;
+    result.error = failed || !path ? &join->ctl->error : NULL;
+    if (join->ctl->socket >= 0)
+        record_flight_hear_taken(flight, &result, is_last);
+    free(path);
+}
+
+static void read_trigger(struct join *join)
+{
+    if (ask(join, ctl_begin(join->ctl, "list-triggers", NULL)) < 0)
+        return;
+    struct json_object *trigger =
+        ctl_find_named(ctl_get(join->ctl->result, "triggers"), join->stand_in.name);
+    if (trigger)
+        stand_in_read_trigger(trigger, &join->recording->flight);
+    else
+        error_fill(&join->failure, ERROR_FAILED, 0, "someone has removed trigger \"%s\"",
+                   join->stand_in.name);
+}
+
+/* Passes on the session's troubles, and keeps its figures in case the daemon dies. */
+static void look(struct join *join)
+{
+    if (ask_of_session(join, "describe") < 0) {
+        join->is_cut_short = true;
+        return;
+    }
+    struct json_object *notes = ctl_get(join->ctl->result, "notes");
+    keep_status(join);
+    say_each(notes, join->notes);
+    json_object_put(join->notes);
+    join->notes = json_object_get(notes);
+    if (!ctl_get_bool(join->ctl->result, "active"))
+        error_fill(&join->failure, ERROR_FAILED, 0, "someone has stopped session \"%s\"",
+                   join->stand_in.name);
+}
+
+/* Returns whether the recording can go on. */
+static bool tick(struct join *join, int64_t ns)
+{
+    struct recording *recording = join->recording;
+    hear_daemon(join);
+    if (join->ctl->socket >= 0)
+        recording_wait(recording, join->ctl->socket, ns);
+    return join->ctl->socket >= 0 && !join->is_cut_short && !join->failure.kind &&
+           !recording->program.interrupted && !program_has_gone(&recording->program);
+}
+
+static void follow(struct join *join)
+{
+    struct recording *recording = join->recording;
+    int64_t limit = recording->options.duration ? recording->options.duration : INT64_MAX;
+    for (int64_t passed = 0, looked = 0; passed < limit;
+         passed = (int64_t)(clock_ns(CLOCK_MONOTONIC) - recording->began)) {
+        bool goes_on = tick(join, limit - passed < TICK_NS ? limit - passed : TICK_NS);
+        if (recording->program.has_usr1)
+            take_snapshot(join, false);
+        recording->program.has_usr1 = false;
+        if (!goes_on)
+            return;
+        if (passed - looked >= LOOK_NS) {
+            look(join);
+            looked = passed;
+        }
+    }
+}
+
+/* A program that runs on has yet to emit the ends of the latest snapshots. Ctrl-C gives them up. */
+static void end_trigger(struct join *join)
+{
+    struct recording *recording = join->recording;
+    recording->program.interrupted = false;
+    read_trigger(join);
+    hear_daemon(join);
+    uint64_t fired = recording->flight.counts.fired;
+    if (join->heard < fired && join->ctl->socket >= 0 && !program_has_gone(&recording->program))
+        say("recording the rest of a snapshot; Ctrl-C cuts it short");
+    while (join->heard < fired && tick(join, TICK_NS))
+        continue;
+
+    struct json_object *request = ctl_begin(join->ctl, "remove-trigger", NULL);
+    ctl_put_string(request, "name", join->stand_in.name);
+    if (ask(join, request) == 0) {
+        stand_in_read_trigger(join->ctl->result, &recording->flight);
+        say_each(join->ctl->notes, NULL);
+    }
+    hear_daemon(join);
+}
+
+/* Such a request fails with a result if the trace is incomplete, and without one if it has gone. */
+static void end_session(struct join *join, const char *op)
+{
+    bool failed = ask_of_session(join, op) < 0;
+    keep_status(join);
+    if (failed && !ctl_get(join->ctl->result, "status"))
+        join->is_cut_short = true;
+    else if (failed)
+        join->failure = join->ctl->error;
+}
+
+/* A daemon that is shutting down hangs up once its traces are written. */
+static void explain_cut(struct join *join)
+{
+    struct json_object *line = NULL;
+    while (ctl_receive(join->ctl, &line, 1000) > 0)
+        json_object_put(line);
+    if (join->ctl->socket >= 0)
+        error_fill(&join->failure, ERROR_FAILED, 0, "session \"%s\" was ended in the daemon",
+                   join->stand_in.name);
+    else
+        error_fill(&join->failure, ERROR_FAILED, 0,
+                   "the daemon (process %u) ended, or stopped answering, while recording",
+                   join->daemon_pid);
+}
+
+/* The daemon's latest figures may be behind what it wrote, or ahead. */
+static void recount(struct record_result *result)
+{
+    struct cursor *cursor;
+    struct error error;
+    if (cursor_open(&cursor, &result->options->folder, 1, &error) < 0)
+        return;
+    uint64_t events = 0, replayed = result->written.replayed;
+    for (struct item item; cursor_next(cursor, &item, &error) > 0;)
+        events += item.event ? 1 + cursor_take_following(cursor) : 0;
+    result->written.events = events > replayed ? events - replayed : 0;
+    result->written.bytes = cursor_totals(cursor).bytes;
+    cursor_close(cursor);
+}
+
+static void report(struct join *join, uint64_t duration)
+{
+    struct recording *recording = join->recording;
+    struct record_flight *flight = &recording->flight;
+    struct record_result result = {
+        .options = &recording->options,
+        .duration = duration,
+        .flight = recording->options.snapshots.size ? flight : NULL,
+        .written = {.has_failed = join->failure.kind != 0, .failure = join->failure},
+        .processes = 1,
+        .has_filtered = recording->options.selection.filter != NULL,
+        .met_too_large = join->source->file->header.too_large != 0,
+        .met_no_space = join->source->file->header.no_space != 0,
+    };
+    source_read_descriptions(join->source, &recording->collector->kinds);
+    (void)channel_meet(recording->channel, &recording->collector->kinds);
+    record_result_add_kinds(&result, recording->channel);
+    stand_in_read_status(join->status, &result);
+    result.gaps += join->is_cut_short;
+    flight->overwritten = ctl_get_unsigned(join->status, "overwritten");
+    if (result.flight)
+        result.written.bytes = snapshots_bytes(flight);
+    else if (join->is_cut_short)
+        recount(&result);
+    record_report(&result);
+    free(result.losses.items);
+}
+
+static int finish(struct join *join)
+{
+    struct recording *recording = join->recording;
+    struct record_flight *flight = &recording->flight;
+    if (join->has_trigger)
+        end_trigger(join);
+    uint64_t duration = clock_ns(CLOCK_MONOTONIC) - recording->began;
+    if (recording->options.snapshots.on_demand) {
+        end_session(join, "stop");
+        if (!join->is_cut_short)
+            take_snapshot(join, true);
+    }
+    end_session(join, "destroy");
+    if (join->is_cut_short)
+        explain_cut(join);
+    if (join->failure.kind)
+        say_error(&join->failure);
+
+    if (flight->trigger)
+        trigger_finish(flight->trigger);
+    recording_await_snapshots(recording);
+    record_flight_review(flight);
+    record_flight_tally(flight);
+    report(join, duration);
+    return join->failure.kind || record_flight_has_failed(flight) ? ERROR_FAILED : 0;
+}
+
+/* The session's files, if it got as far as that, are the only ones in a folder that was empty. */
+static void withdraw(struct join *join)
+{
+    char path[PATH_MAX + 16];
+    if (join->status && ask_of_session(join, "clear") == 0)
+        (void)ask_of_session(join, "destroy");
+    snprintf(path, sizeof(path), "%s/metadata", join->stand_in.folder);
+    if (join->status)
+        unlink(path);
+    record_flight_discard(&join->recording->flight);
+}
+
+static int record(struct join *join)
+{
+    struct error error;
+    bool failed = start(join, &error) < 0;
+    /* The daemon may have ended since it was greeted, or have let go and been too late again. */
+    uint32_t holder = peek_holder(join->source);
+    bool is_lost = failed ? join->ctl->socket < 0 || holder != join->daemon_pid
+                          : holder && holder != join->daemon_pid;
+    if (failed || is_lost) {
+        withdraw(join);
+        return is_lost ? RECORD_AGAIN : say_error(&error);
+    }
+    introduce(join, join->has_trigger ? ctl_get(join->ctl->result, "notes") : NULL);
+    join->recording->began = clock_ns(CLOCK_MONOTONIC);
+    follow(join);
+    return finish(join);
+}
+
+int record_through_daemon(struct recording *recording)
+{
+    struct join join = {recording};
+    int status = reach_holder(&join) ? record(&join) : RECORD_AGAIN;
+    if (status == RECORD_AGAIN) {
+        record_flight_free(&recording->flight);
+        recording->flight =
+            (struct record_flight){&recording->options, &recording->notes, recording->collector};
+    }
+    json_object_put(join.status);
+    json_object_put(join.notes);
+    eosin_ctl_free(join.ctl);
+    if (join.source)
+        source_close(join.source);
+    return status;
+}
