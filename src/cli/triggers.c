@@ -9,8 +9,8 @@
 static bool is_wanted(const struct client *client, const char *name)
 {
     bool is_named = client->arguments->operand_count == 0;
-    for (size_t i = 0; i < client->arguments->operand_count; i++)
-        is_named |= name && strcmp(client->arguments->operands[i], name) == 0;
+    for (char **wanted = client->arguments->operands; name && *wanted; wanted++)
+        is_named |= strcmp(*wanted, name) == 0;
     return is_named;
 }
 

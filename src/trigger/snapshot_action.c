@@ -9,6 +9,7 @@
 
 enum {
     NAME_PART_MAX = 64,
+    WAITING_MAX = 512, /* half of what a flight takes, so that a storm leaves room for others */
     FOLDERS_SIZE = 32 << 10 /* what a snapshot takes on disk beyond its files' sizes */
 };
 
@@ -195,6 +196,7 @@ static void on_written(void *context, const struct snapshot_result *result)
     struct firing *firing = context;
     struct trigger *trigger = firing->trigger;
     firing->flight = NULL;
+    trigger->snapshots_waiting--;
     if (result->error) {
         trigger_action_done(firing, result->error);
         return;
@@ -229,6 +231,11 @@ int snapshot_action_begin(struct firing *firing, struct error *error)
 {
     const struct trigger_config *config = &firing->trigger->config;
     struct snapshot_target target = config->target;
+    if (firing->trigger->snapshots_waiting == WAITING_MAX)
+        return error_fail(error,
+                          "a snapshot was not taken, since %d are still waiting to be written\n"
+                          "fire less often, with --cooldown or --worst-so-far.",
+                          WAITING_MAX);
     if (config->host.aim &&
         config->host.aim(config->host.context, firing_action(firing), &target, error) < 0)
         return -1;
@@ -258,6 +265,7 @@ int snapshot_action_begin(struct firing *firing, struct error *error)
     if (result < 0)
         return -1;
     firing->flight = target.flight;
+    firing->trigger->snapshots_waiting++;
     firing->span_end = request.end;
     return 0;
 }

@@ -48,6 +48,7 @@ struct trigger {
     struct worker *chores; /* for lines and the snapshots' space; NULL if it needs neither */
     struct line_output lines[TRIGGER_ACTIONS_MAX];
     struct snapshot_space space;
+    size_t snapshots_waiting;
     struct running_command commands[COMMANDS_AT_ONCE];
     ARRAY(struct firing *) waiting; /* for a place among those, oldest first */
 };

@@ -146,6 +146,16 @@ def test_a_storm_is_counted_exactly_and_rate_policies_hold_through_it(daemon):
     assert (paced["skipped"], cooled["fired"]) == (0, 1) and flooded["skipped"] > 0
 
 
+def test_a_storm_of_snapshots_leaves_room_for_another_triggers(rig, daemon):
+    start_session(daemon, "web", "--snapshot", events="disk:fault")
+    daemon("add-trigger", "--when", "test:event", "--before", "0ms", "--after", "100s")
+    daemon("add-trigger", "--when", "disk:fault", "--after", "0ms")
+    puppet = rig.puppet("emit 2000")
+    assert listed(daemon)["counts"]["failed_actions"] == 2000 - 512
+    puppet.tell("mixed 1")
+    assert daemon.json("remove-trigger", "T1")["counts"]["snapshots"] == 1
+
+
 def test_events_that_a_program_drops_are_shown_as_unchecked(rig, daemon):
     daemon("add-trigger", *ON_EVENT, "--cooldown", "1000s", "--action", "notify")
     puppet = rig.puppet("emit 1")
