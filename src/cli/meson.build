@@ -12,6 +12,7 @@ if json_c.found()
       'list.c',
       'lttng_options.c',
       'record_join.c',
+      'record_join_start.c',
       'record_peek.c',
       'record_requests.c',
       'rotation.c',

@@ -1,162 +1,20 @@
-/* `eosin record -p` of a process that the daemon holds: a session and a trigger stand in for it. */
-#include <stdlib.h>
-#include <unistd.h>
+#include "cli/record_join.h"
 
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
 #include "buffer/stamps.h"
-#include "cli/general_options.h"
 #include "cli/output.h"
 #include "cli/record_flight_summary.h"
-#include "cli/record_peek.h"
 #include "cli/record_report.h"
-#include "cli/record_requests.h"
-#include "cli/recording.h"
-#include "collector/roster.h"
-#include "control/locate.h"
 #include "ctf/cursor.h"
 
 enum {
-    GREETING_MS = 5000,
-    ANSWER_MS = 120000, /* Ctrl-C cannot end the wait for an answer, so something must */
     TICK_NS = 20 * NS_PER_MS,
     LOOK_NS = 500 * NS_PER_MS,
 };
-
-struct join {
-    struct recording *recording;
-    struct source *source; /* the process's buffer, as it was at the start */
-    struct eosin_ctl *ctl;
-    uint32_t daemon_pid;
-    uid_t daemon_uid;
-    struct stand_in stand_in;
-    bool has_trigger;
-
-    struct json_object *status, *notes; /* the session's latest */
-    uint64_t heard;                     /* firings */
-    struct error failure;               /* of kind 0 while all is well */
-    bool is_cut_short;                  /* the session has gone without a last word */
-};
-
-/* Never over a new connection: what the old one had made has gone with it. */
-static int ask(struct join *join, struct json_object *request)
-{
-    return join->ctl->socket < 0 ? ctl_abandon(request) : ctl_send(join->ctl, request);
-}
-
-static int ask_of_session(struct join *join, const char *op)
-{
-    return ask(join, ctl_begin(join->ctl, op, join->stand_in.name));
-}
-
-static bool greets_as_holder(struct join *join)
-{
-    if (ctl_simple_call(join->ctl, "hello", NULL) == 0 &&
-        ctl_get_unsigned(join->ctl->result, "pid") == join->daemon_pid) {
-        join->daemon_uid = (uid_t)ctl_get_unsigned(join->ctl->result, "uid");
-        join->ctl->options.timeout_ms = ANSWER_MS;
-        return true;
-    }
-    ctl_disconnect(join->ctl);
-    return false;
-}
-
-static bool reach_holder(struct join *join)
-{
-    const struct runtime *runtime = &join->recording->runtime;
-    struct eosin_ctl_options options = {sizeof(options), general_options.group,
-                                        .timeout_ms = GREETING_MS, .never_start = true};
-    if (!(join->source = peek_open(runtime)) || !(join->daemon_pid = peek_holder(join->source)) ||
-        !(join->ctl = eosin_ctl_new(&options)))
-        return false;
-    return greets_as_holder(join) ||
-           (geteuid() == 0 &&
-            (join->ctl->socket = ctl_dial_owner(runtime->folder, GREETING_MS)) >= 0 &&
-            greets_as_holder(join));
-}
-
-static bool is_anothers_daemon(const struct join *join)
-{
-    return join->daemon_uid != 0 && join->daemon_uid != geteuid();
-}
-
-static int prepare_folder(struct join *join, struct error *error)
-{
-    struct record_flight *flight = &join->recording->flight;
-    const char *folder = flight->options->folder;
-    if (record_flight_prepare_folder(flight, error) < 0)
-        return -1;
-    if (!realpath(folder, join->stand_in.folder))
-        return error_from_errno(error, "cannot record into %s", folder);
-    if (is_anothers_daemon(join) && flight->made_folder &&
-        lchown(join->stand_in.folder, join->daemon_uid, (gid_t)-1) < 0)
-        return error_from_errno(error, "cannot give %s to user %u, whose daemon is to write it",
-                                folder, join->daemon_uid);
-    return 0;
-}
-
-static void keep_status(struct join *join)
-{
-    struct json_object *status = ctl_get(join->ctl->result, "status");
-    if (!status)
-        return;
-    json_object_put(join->status);
-    join->status = json_object_get(status);
-}
-
-static void say_each(struct json_object *notes, struct json_object *said)
-{
-    for (size_t i = 0; i < ctl_count(notes); i++) {
-        bool is_new = ctl_string(ctl_item(notes, i)) != NULL;
-        for (size_t j = 0; j < ctl_count(said); j++)
-            is_new &= !json_object_equal(ctl_item(notes, i), ctl_item(said, j));
-        if (is_new)
-            say("%s", ctl_string(ctl_item(notes, i)));
-    }
-}
-
-/* The daemon would look for a misspelt name among the events of all its programs. */
-static void introduce(struct join *join, struct json_object *trigger_notes)
-{
-    struct recording *recording = join->recording;
-    uint32_t wanted = recording->options.channel.pool_size;
-    if (wanted && wanted != join->source->groups * GROUP_SIZE)
-        source_note_kept_size(join->source, &recording->notes);
-    if (is_anothers_daemon(join))
-        say("the daemon of user %u holds the process, so the trace will be that user's",
-            join->daemon_uid);
-    recording_announce(recording);
-    source_read_descriptions(join->source, &recording->collector->kinds);
-    channel_review(recording->channel, &recording->collector->kinds, &recording->notes);
-    say_each(trigger_notes, NULL);
-}
-
-static int start(struct join *join, struct error *error)
-{
-    struct recording *recording = join->recording;
-    struct stand_in *stand_in = &join->stand_in;
-    struct eosin_ctl *ctl = join->ctl;
-    *stand_in = (struct stand_in){&recording->options, .vpid = recording->runtime.only_pid};
-    snprintf(stand_in->name, sizeof(stand_in->name), "record-%d-by-%d", recording->options.pid,
-             getpid());
-    if (prepare_folder(join, error) < 0 ||
-        record_flight_start_actions(&recording->flight, error) < 0)
-        return -1;
-
-    join->has_trigger = recording->options.snapshots.conditions.rules.count > 0;
-    int result = ask(join, stand_in_session(stand_in, ctl));
-    keep_status(join);
-    if (result == 0 && join->has_trigger) {
-        struct json_object *request = ctl_begin(ctl, "subscribe", NULL);
-        ctl_put_string(request, "trigger", stand_in->name);
-        result = ask(join, request) < 0 ? -1 : ask(join, stand_in_trigger(stand_in, ctl));
-    }
-    *error = ctl->error;
-    if (result < 0 && is_anothers_daemon(join) && error->kind == ERROR_FAILED)
-        return error_append(error,
-                            "\nthe daemon of user %u holds the process, and writes as that "
-                            "user; name a folder that it can reach.",
-                            join->daemon_uid);
-    return result;
-}
 
 /* A snapshot's path, beginning as the user's -o does. The caller frees it. */
 static char *path_as_given(const struct join *join, const char *path)
@@ -205,7 +63,7 @@ static void take_snapshot(struct join *join, bool is_last)
     struct record_flight *flight = &join->recording->flight;
     struct json_object *request = ctl_begin(join->ctl, "snapshot", join->stand_in.name);
     ctl_put_unsigned(request, "number", ++flight->requested);
-    bool failed = ask(join, request) < 0;
+    bool failed = join_ask(join, request) < 0;
     struct snapshot_result result = stand_in_read_snapshot(join->ctl->result, "");
     char *path = path_as_given(join, ctl_get_string(join->ctl->result, "path"));
     if (!failed && !path)
@@ -219,7 +77,7 @@ static void take_snapshot(struct join *join, bool is_last)
 
 static void read_trigger(struct join *join)
 {
-    if (ask(join, ctl_begin(join->ctl, "list-triggers", NULL)) < 0)
+    if (join_ask(join, ctl_begin(join->ctl, "list-triggers", NULL)) < 0)
         return;
     struct json_object *trigger =
         ctl_find_named(ctl_get(join->ctl->result, "triggers"), join->stand_in.name);
@@ -233,13 +91,13 @@ static void read_trigger(struct join *join)
 /* Passes on the session's troubles, and keeps its figures in case the daemon dies. */
 static void look(struct join *join)
 {
-    if (ask_of_session(join, "describe") < 0) {
+    if (join_ask_of_session(join, "describe") < 0) {
         join->is_cut_short = true;
         return;
     }
     struct json_object *notes = ctl_get(join->ctl->result, "notes");
-    keep_status(join);
-    say_each(notes, join->notes);
+    join_keep_status(join);
+    say_new_notes(notes, join->notes);
     json_object_put(join->notes);
     join->notes = json_object_get(notes);
     if (!ctl_get_bool(join->ctl->result, "active"))
@@ -292,9 +150,9 @@ static void end_trigger(struct join *join)
 
     struct json_object *request = ctl_begin(join->ctl, "remove-trigger", NULL);
     ctl_put_string(request, "name", join->stand_in.name);
-    if (ask(join, request) == 0) {
+    if (join_ask(join, request) == 0) {
         stand_in_read_trigger(join->ctl->result, &recording->flight);
-        say_each(join->ctl->notes, NULL);
+        say_new_notes(join->ctl->notes, NULL);
     }
     hear_daemon(join);
 }
@@ -302,8 +160,8 @@ static void end_trigger(struct join *join)
 /* Such a request fails with a result if the trace is incomplete, and without one if it has gone. */
 static void end_session(struct join *join, const char *op)
 {
-    bool failed = ask_of_session(join, op) < 0;
-    keep_status(join);
+    bool failed = join_ask_of_session(join, op) < 0;
+    join_keep_status(join);
     if (failed && !ctl_get(join->ctl->result, "status"))
         join->is_cut_short = true;
     else if (failed)
@@ -336,8 +194,23 @@ static void recount(struct record_result *result)
     for (struct item item; cursor_next(cursor, &item, &error) > 0;)
         events += item.event ? 1 + cursor_take_following(cursor) : 0;
     result->written.events = events > replayed ? events - replayed : 0;
-    result->written.bytes = cursor_totals(cursor).bytes;
     cursor_close(cursor);
+}
+
+/* The daemon's count leaves out the metadata, and includes what the disk refused. */
+static uint64_t size_of_trace(const char *folder)
+{
+    DIR *listing = open_listing(AT_FDCWD, folder);
+    if (!listing)
+        return 0;
+    uint64_t size = 0;
+    struct stat file;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (fstatat(dirfd(listing), entry->d_name, &file, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISREG(file.st_mode))
+            size += (uint64_t)file.st_size;
+    closedir(listing);
+    return size;
 }
 
 static void report(struct join *join, uint64_t duration)
@@ -362,7 +235,9 @@ static void report(struct join *join, uint64_t duration)
     flight->overwritten = ctl_get_unsigned(join->status, "overwritten");
     if (result.flight)
         result.written.bytes = snapshots_bytes(flight);
-    else if (join->is_cut_short)
+    else
+        result.written.bytes = size_of_trace(join->stand_in.folder);
+    if (!result.flight && join->is_cut_short)
         recount(&result);
     record_report(&result);
     free(result.losses.items);
@@ -395,31 +270,11 @@ static int finish(struct join *join)
     return join->failure.kind || record_flight_has_failed(flight) ? ERROR_FAILED : 0;
 }
 
-/* The session's files, if it got as far as that, are the only ones in a folder that was empty. */
-static void withdraw(struct join *join)
-{
-    char path[PATH_MAX + 16];
-    if (join->status && ask_of_session(join, "clear") == 0)
-        (void)ask_of_session(join, "destroy");
-    snprintf(path, sizeof(path), "%s/metadata", join->stand_in.folder);
-    if (join->status)
-        unlink(path);
-    record_flight_discard(&join->recording->flight);
-}
-
 static int record(struct join *join)
 {
-    struct error error;
-    bool failed = start(join, &error) < 0;
-    /* The daemon may have ended since it was greeted, or have let go and been too late again. */
-    uint32_t holder = peek_holder(join->source);
-    bool is_lost = failed ? join->ctl->socket < 0 || holder != join->daemon_pid
-                          : holder && holder != join->daemon_pid;
-    if (failed || is_lost) {
-        withdraw(join);
-        return is_lost ? RECORD_AGAIN : say_error(&error);
-    }
-    introduce(join, join->has_trigger ? ctl_get(join->ctl->result, "notes") : NULL);
+    int status = join_begin(join);
+    if (status != 0)
+        return status;
     join->recording->began = clock_ns(CLOCK_MONOTONIC);
     follow(join);
     return finish(join);
@@ -428,7 +283,7 @@ static int record(struct join *join)
 int record_through_daemon(struct recording *recording)
 {
     struct join join = {recording};
-    int status = reach_holder(&join) ? record(&join) : RECORD_AGAIN;
+    int status = record(&join);
     if (status == RECORD_AGAIN) {
         record_flight_free(&recording->flight);
         recording->flight =

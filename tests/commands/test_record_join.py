@@ -9,6 +9,7 @@ from rig import Trace, run, wait_until
 from test_session_users import ROOT, STRANGER, machine  # noqa: F401
 
 FLOW = "trade = shop:order -> shop:fill(id)"
+VARYING = ("output", "bytes", "duration_ns", "flows", "rules", "snapshots")
 
 
 def hold(daemon):
@@ -36,10 +37,12 @@ def outcome(rig, options):
     trace = recording.finish()
     parts = snapshots(trace) if "snapshots" in trace.summary else [trace]
     summary = trace.summary
+    assert summary["bytes"] == sum(path.stat().st_size for path in trace.path.rglob("*")
+                                   if path.is_file())
     return {
         "members": list(summary),
         "figures": {key: value for key, value in summary.items()
-                    if key not in ("output", "bytes", "duration_ns", "flows", "rules", "snapshots")},
+                    if key not in VARYING},
         "snapshots": [(each["cause"], each.get("rule"), each["events"], each["replayed"],
                        each["is_short"], each["lost_is_exact"])
                       for each in summary.get("snapshots", [])],
