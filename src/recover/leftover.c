@@ -49,6 +49,21 @@ static void keep_items(struct leftover *leftover, const struct ledger_file *file
         qsort(leftover->entries.items, leftover->entries.count, sizeof(file->entries[0]), by_key);
 }
 
+static bool has_credible_times(const struct leftover *leftover)
+{
+    uint64_t bits = leftover->header.began | leftover->header.settled;
+    for (size_t i = 0; i < leftover->samples.count; i++)
+        bits |= leftover->samples.items[i].ns;
+    for (size_t i = 0; i < leftover->losses.count; i++)
+        bits |= leftover->losses.items[i].begin | leftover->losses.items[i].end;
+    for (size_t i = 0; i < leftover->entries.count; i++)
+        if (leftover->entries.items[i].subject == ENTRY_CHANNEL)
+            bits |= leftover->entries.items[i].earlier;
+    for (size_t i = 0; i < leftover->plans.count; i++)
+        bits |= leftover->plans.items[i].head.since;
+    return bits < UPTIME_MAX;
+}
+
 /* These three return the damage, or NULL. */
 static const char *read_items(struct leftover *leftover, int fd)
 {
@@ -61,6 +76,8 @@ static const char *read_items(struct leftover *leftover, int fd)
     for (size_t i = 0; i < leftover->entries.count; i++)
         if (leftover->entries.items[i].subject > ENTRY_CHANNEL)
             return "its entries were overwritten";
+    if (!has_credible_times(leftover))
+        return "its times were overwritten";
     return is_whole ? NULL : "it is truncated";
 }
 

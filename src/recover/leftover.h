@@ -7,6 +7,9 @@
 #include "buffer/folder.h"
 #include "recover/plan.h"
 
+/* No machine has been up for this long, and readers cannot add the time of day to much more. */
+#define UPTIME_MAX (UINT64_C(1) << 61)
+
 struct leftover {
     char folder[PATH_MAX], name[FILE_NAME_MAX];
     struct stat status;

@@ -172,6 +172,15 @@ static int write_prefix(struct walk *walk, struct packet_head head, const struct
     return result;
 }
 
+/* No checksum vouches for a torn packet's head. */
+static bool is_credible(const struct walk *walk, const struct packet_head *head)
+{
+    const struct packet_head *previous = &walk->previous;
+    bool follows = previous->magic && previous->stream == head->stream;
+    return head->end < UPTIME_MAX && (follows || !walk->offset) &&
+           (!follows || (head->begin >= previous->end && head->sequence > previous->sequence));
+}
+
 /* `head` is NULL if not even that is whole. */
 static int mend_torn(struct walk *walk, const struct packet_head *head, struct error *error)
 {
@@ -254,7 +263,8 @@ static int walk_packets(struct walk *walk, struct error *error)
         if (!taken)
             end = packet_source_find(source, walk->offset + 1);
         if (!taken && end == source->size &&
-            (has_head ? walk->offset + head.packet_bits / 8 > end : ends_in_head(walk)))
+            (has_head ? walk->offset + head.packet_bits / 8 > end && is_credible(walk, &head)
+                      : ends_in_head(walk)))
             return mend_torn(walk, has_head ? &head : NULL, error);
         if (!taken)
             tell_damage(walk, "a packet is damaged, and is left out",

@@ -124,7 +124,7 @@ static int survey_traces(struct recovery *recovery, struct error *error)
                  "%s is left out, since Eosin did not record it on a machine like "
                  "this; \"eosin export\" repairs any trace",
                  folder->path);
-        if (!is_first_chunk(catalogue, i))
+        if (!folder->trace || !is_first_chunk(catalogue, i))
             continue;
         struct plan *plan = leftovers_find_plan(&recovery->leftovers, folder->trace->schema->uuid);
         lacks_plan |= !plan;

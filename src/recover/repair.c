@@ -156,7 +156,7 @@ static struct loss settle_losses(const struct repair *repair, const struct mendi
 {
     uint64_t end = later(mending->last_event, mending->last_loss);
     struct loss loss = repair->tail ? settle_with_tail(repair, mending) : (struct loss){0};
-    if (mending->hides_damage || (!repair->tail && may_be_cut_short(repair, mending, last)))
+    if (mending->hides_damage || (!repair->tail && last && may_be_cut_short(repair, mending, last)))
         loss_add(&loss, (struct loss){end, end, 0, 1});
     return loss;
 }

@@ -10,7 +10,7 @@ import pytest
 
 from conftest import EOSIN
 from recover_fixtures import (assert_babeltrace_opens, end_program, kill, recover,
-                              rising_sequence)
+                              rising_sequence, written)
 from rig import PUPPET, Trace, finished, pause, run, wait_until
 from test_program_faults import on_small_disk
 
@@ -34,6 +34,7 @@ def assert_recovers(folder, output, blocking):
     trace = recover(folder, output)
     count, last = rising_sequence(trace)
     assert count == trace.summary["events"] and (last == count - 1 or not blocking)
+    assert written(folder) == trace.summary["from_trace"]
     assert_babeltrace_opens(trace)
     if trace.summary["lost_is_exact"]:
         trace.assert_accounts_for(EMITTED)

@@ -34,7 +34,7 @@ def overwrite(path, offset, data):
 
 
 def forget_progress(buffer):
-    """As if the collector had been killed between writing a packet and noting that in the chunks."""
+    """As if the collector had been killed between writing a packet and telling the chunks."""
     with buffer.open("rb") as file:
         file.seek(GROUPS)
         announced = struct.unpack("=II", file.read(8))[1]
