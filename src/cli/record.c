@@ -374,6 +374,7 @@ static int attempt(const struct record_options *options, bool may_retry)
 
 static int run(const struct arguments *arguments)
 {
+    leftovers_tidy(&(struct notes){say_note});
     struct record_options options;
     struct error error;
     int status =
