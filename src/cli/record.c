@@ -374,11 +374,12 @@ static int attempt(const struct record_options *options, bool may_retry)
 
 static int run(const struct arguments *arguments)
 {
-    leftovers_tidy(&(struct notes){say_note});
     struct record_options options;
     struct error error;
     int status =
         record_options_read(&options, arguments, &error) < 0 ? say_error(&error) : RECORD_AGAIN;
+    if (status == RECORD_AGAIN)
+        leftovers_tidy(&(struct notes){say_note});
     for (int number = 1; status == RECORD_AGAIN; number++)
         status = attempt(&options, number < ATTEMPTS);
     record_options_free(&options);
