@@ -78,7 +78,8 @@ def sessions(eosin: Eosin, lttng: Lttng) -> Iterator[Row]:
 
     for count, what in ((1, "events a second to disk, one session"), (4, "  to each of four")):
         floods = [with_eosin(eosin, count, "flood", "--blocking-timeout=inf") for _ in range(5)]
-        rate = statistics.median(run["emitted"] / (run["complete"] - run["began"]) for run in floods)
+        rate = statistics.median(run["emitted"] / (run["complete"] - run["began"])
+                                 for run in floods)
         yield Row(what, f"{rate * 1e3:.1f} M", "")
 
 

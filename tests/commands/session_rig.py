@@ -27,8 +27,9 @@ def status_of(daemon, name):
 
 
 def chunks(trace):
-    archives = (trace.path / "archives").iterdir()
-    return [Trace(path) for path in sorted(archives, key=lambda path: int(path.name.split("-")[-1]))]
+    by_number = {int(path.name.split("-")[-1]): Trace(path)
+                 for path in (trace.path / "archives").iterdir()}
+    return [by_number[number] for number in sorted(by_number)]
 
 
 BLOCKING = ["--blocking-timeout=inf"]
