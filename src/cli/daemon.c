@@ -90,6 +90,8 @@ static int serve(const char *group, int ready)
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
 #endif
+    /* A trace may hold anyone's events, and is for its owner and their group, as in LTTng. */
+    umask(umask(0) | S_IRWXO);
     int signals = open_signals(&error);
     int opened = signals < 0 ? -1 : daemon_open(&daemon, group, &notes, &error);
     if (opened == 1 && ready < 0)

@@ -94,6 +94,8 @@ struct channel {
     enum channel_state state;
     bool holds_writers; /* while its outlet is congested */
     uint64_t last_flush;
+    /* If not 0, a pass ends early once channel_bytes() reaches it, for a rotation to fall there. */
+    uint64_t pause_at;
     ARRAY(struct kind_choice) choices; /* by the kind's index */
     struct trace_writer writer;
     uint64_t filtered_out, undescribed;
@@ -116,6 +118,13 @@ void channel_review(const struct channel *channel, const struct kinds *kinds,
                     const struct notes *notes);
 void channel_rule_review(const struct channel_rule *rule, const struct kinds *kinds,
                          const struct notes *notes);
+
+/* All that it has encoded, whether or not its outlet has had it. */
+static inline uint64_t channel_bytes(const struct channel *channel)
+{
+    const struct packer *stream = channel->writer.streams[0];
+    return channel->writer.counts.bytes + (stream ? stream->body.length : 0);
+}
 
 /* The rest is for the collector. */
 

@@ -118,24 +118,36 @@ static void survey_source(struct collector *collector, struct source *source, st
     survey->has_leavers |= source->dead || source->damage;
 }
 
-static void drain(struct collector *collector, bool is_pressed)
+/* Returns whether it paused, and left some for the next pass. */
+static bool drain(struct collector *collector, bool is_pressed, bool may_pause)
 {
     for (size_t i = 0; i < collector->sources.count; i++)
         collector->lacks_memory |= !merge_add(&collector->merge, collector->sources.items[i]);
     if (collector->lacks_memory) {
         collector->merge.heap.count = 0;
-        return;
+        return false;
     }
 
     struct raw_event records[BATCH];
-    for (size_t count; (count = merge_next(&collector->merge, records, BATCH));) {
-        for (size_t i = 0; i < collector->channels.count; i++)
-            if (collector->channels.items[i]->state == CHANNEL_ON)
-                channel_take(collector->channels.items[i], records, count);
+    bool pauses = false;
+    for (size_t count; !pauses && (count = merge_next(&collector->merge, records, BATCH));) {
+        for (size_t i = 0; i < collector->channels.count; i++) {
+            struct channel *channel = collector->channels.items[i];
+            if (channel->state != CHANNEL_ON)
+                continue;
+            channel_take(channel, records, count);
+            pauses |= may_pause && channel->pause_at && channel_bytes(channel) >= channel->pause_at;
+        }
+        if (pauses) {
+            uint64_t last = records[count - 1].time;
+            collector->merge.watermark = last > collector->drained ? last : collector->drained;
+            collector->merge.heap.count = 0;
+        }
         if (collector->merge.finished_bytes >= COMMIT_BYTES)
             commit(collector, is_pressed);
     }
     collector->drained = collector->merge.watermark;
+    return pauses;
 }
 
 /* Flushes the channels that are in a hurry, and returns how long the collector may then sleep. */
@@ -188,7 +200,7 @@ int64_t drain_pass(struct collector *collector, enum drain_extent extent)
     if (watermark > collector->merge.watermark)
         collector->merge.watermark = watermark;
     release(collector, survey.pressed);
-    drain(collector, survey.pressed);
+    bool has_paused = drain(collector, survey.pressed, extent == DRAIN_BEHIND);
 
     collector->last_pass = now;
     if (extent != DRAIN_BEHIND || survey.pressed || survey.has_leavers ||
@@ -197,6 +209,8 @@ int64_t drain_pass(struct collector *collector, enum drain_extent extent)
         roster_dismiss(collector, false);
     }
     gates_follow_congestion(collector);
+    if (has_paused)
+        return attend(collector, 1);
     /* Without inotify no program can wake us. */
     return attend(collector, survey.pressed                            ? PRESSED_SLEEP_NS
                              : survey.busy || collector->watch.is_deaf ? BUSY_SLEEP_NS

@@ -54,7 +54,7 @@ static void take_collector_note(void *context, const char *message)
 static void on_rotation(struct session_host *host, struct session *session, const char *path)
 {
     struct daemon *daemon = (struct daemon *)host;
-    daemon->state_has_changed |= !path;
+    daemon->state_has_changed |= path != NULL;
     for (const struct daemon_part *const *part = daemon_parts; *part; part++)
         if ((*part)->on_rotation)
             (*part)->on_rotation(daemon, session, path);
@@ -252,8 +252,10 @@ static void begin_ending(struct daemon *daemon)
 /* Once nothing else is under way, since that may need them. */
 static int end_sessions(struct daemon *daemon, struct error *error)
 {
-    while (daemon->sessions.count) {
-        struct daemon_session *entry = daemon->sessions.items[0];
+    for (size_t i = daemon->sessions.count; i-- > 0;) {
+        struct daemon_session *entry = daemon->sessions.items[i];
+        if (!entry->session->is_open)
+            continue;
         if (daemon_end_session(entry, entry->is_transient ? END_FOR_GOOD : END_FOR_NOW,
                                (struct session_done){0}, error) < 0)
             return -1;
@@ -268,6 +270,7 @@ static void look_at_socket(struct loop *loop)
     if (daemon->is_asked_to_end || now - loop->last_look < NS_PER_S)
         return;
     loop->last_look = now;
+    daemon_mark_alive(daemon);
     daemon->is_asked_to_end = !listener_is_reachable(&daemon->listener);
     if (daemon->is_asked_to_end)
         note(daemon->host.notes, "%s/" CONTROL_NAME " has been removed, so the daemon ends",
@@ -292,11 +295,8 @@ int daemon_run(struct daemon *daemon, int signals, struct error *error)
             begin_ending(daemon);
             asked = clock_ns(CLOCK_MONOTONIC);
         }
-        bool is_opening = false;
-        for (size_t i = 0; i < daemon->sessions.count; i++)
-            is_opening |= !daemon->sessions.items[i]->session->is_open;
         bool may_end = !daemon->pending || clock_ns(CLOCK_MONOTONIC) - asked > PATIENCE_NS;
-        if (may_end && !is_opening && end_sessions(daemon, error) < 0)
+        if (may_end && end_sessions(daemon, error) < 0)
             return -1;
         if (!daemon->pending && !daemon->sessions.count)
             return 0;

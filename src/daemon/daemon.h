@@ -45,6 +45,7 @@ struct daemon {
     size_t resuming; /* sessions; clients wait for those, for a while */
 
     struct json_object *saved; /* by an earlier daemon, until all of it has been resumed */
+    uint64_t absent_since;     /* CLOCK_MONOTONIC: when that one was last known to run */
     bool state_has_changed;    /* set it, and the state is saved before anyone gets an answer */
     bool state_is_unsaved;
     ARRAY(struct request *) farewells; /* that asked it to end */
@@ -114,5 +115,7 @@ void daemon_choose_session(struct daemon_session *entry, uid_t user);
 void daemon_resume(struct daemon *daemon);
 /* The same for the parts, once `resuming` is 0. */
 void daemon_resume_parts(struct daemon *daemon);
+/* So that the next daemon knows since when there has been none. Call it every second. */
+void daemon_mark_alive(const struct daemon *daemon);
 /* Does nothing unless the state has changed. */
 void daemon_save(struct daemon *daemon);

@@ -104,11 +104,12 @@ static void resume(struct daemon_session *entry)
 {
     struct session *session = entry->session;
     struct error error;
+    session->was_resumed = session->chunk.number > 0 || entry->wants_start;
     if (entry->wants_start && session_start(session, &error) < 0)
         note(&session->log.notes, "%s", error.message);
     if (!session->is_active)
         return;
-    session_mark_gap(session);
+    session_mark_gap(session, entry->daemon->absent_since);
     note(&session->log.notes,
          "session \"%s\" has resumed after the daemon restarted; events may be missing between",
          session->settings.name);

@@ -206,9 +206,17 @@ struct daemon_session *request_session(struct request *request)
 
     note_log_tell(&request->daemon->news, &request->notes);
     struct suggestion known = {.nearest.wanted = name ? name : ""};
-    for (size_t i = 0; i < daemon->sessions.count; i++)
-        if (daemon_may_use(request->owner.uid, daemon->sessions.items[i]->session))
-            suggestion_offer(&known, daemon->sessions.items[i]->session->settings.name);
+    for (size_t i = 0; i < daemon->sessions.count; i++) {
+        const struct session *session = daemon->sessions.items[i]->session;
+        if (!daemon_may_use(request->owner.uid, session))
+            continue;
+        if (name && strcmp(session->settings.name, name) == 0) {
+            error_fill(&request->error, ERROR_FAILED, 0,
+                       "session \"%s\" is still waiting for its output to answer", name);
+            return NULL;
+        }
+        suggestion_offer(&known, session->settings.name);
+    }
     if (name)
         error_fill(&request->error, ERROR_FAILED, 0, "there is no session \"%s\"", name);
     else

@@ -59,6 +59,9 @@ static void describe_end(struct request *request, const struct session *session)
     put_string_or_null(request->result, "output", session->settings.output);
     describe_status(request->result, session, NULL);
     request->has_result = true;
+    if (session->was_resumed)
+        note(&request->notes,
+             "the counts are since the daemon restarted; \"eosin info\" has them all");
 }
 
 static void conclude_end(void *context, const struct session_outcome *outcome)

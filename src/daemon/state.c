@@ -1,9 +1,12 @@
 /* What the daemon keeps in its runtime folder, so that the next one resumes its sessions. */
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/units.h"
+#include "buffer/stamps.h"
 #include "daemon/daemon.h"
 #include "daemon/description.h"
 #include "daemon/members.h"
@@ -98,12 +101,29 @@ static int resume_session(struct daemon *daemon, struct json_object *saved,
     return 0;
 }
 
+void daemon_mark_alive(const struct daemon *daemon)
+{
+    utimensat(daemon->runtime.folder, STATE_NAME, NULL, AT_SYMLINK_NOFOLLOW);
+}
+
+/* On CLOCK_MONOTONIC, as near as the time of day can tell. */
+static uint64_t last_changed(int fd)
+{
+    struct stat status = {0};
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    fstat(fd, &status);
+    uint64_t age = clock_ns(CLOCK_REALTIME) -
+                   ((uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec);
+    return age < now ? now - age : now;
+}
+
 void daemon_resume(struct daemon *daemon)
 {
     int folder = daemon->runtime.folder;
     int fd = openat(folder, STATE_NAME, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return;
+    daemon->absent_since = last_changed(fd);
     daemon->saved = json_object_from_fd(fd);
     close(fd);
     bool is_whole = ctl_get_unsigned(daemon->saved, "version") == STATE_VERSION;

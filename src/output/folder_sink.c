@@ -16,6 +16,7 @@ enum {
 };
 
 #define DRAFT_NAME ".metadata"
+#define RESERVE_NAME ".reserve"
 
 struct stream_files {
     char name[16]; /* "" until the stream is used */
@@ -28,11 +29,24 @@ struct folder_sink {
     struct sink sink;
     char *path;
     struct file_limits limits;
-    bool made_folder, is_ours;
+    bool made_folder, is_ours, has_metadata;
     int folder;
-    int reserve; /* a nameless file that holds space for the end */
+    bool is_ending; /* the reserve has been given up, and no events have come since */
+    int reserve;    /* a nameless file that holds space for the end */
     struct stream_files streams[STREAM_COUNT];
 };
+
+static void hold_reserve(struct folder_sink *sink)
+{
+    if (sink->reserve >= 0)
+        return;
+    sink->reserve =
+        openat(sink->folder, RESERVE_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (sink->reserve < 0)
+        return;
+    unlinkat(sink->folder, RESERVE_NAME, 0);
+    (void)fallocate(sink->reserve, FALLOC_FL_KEEP_SIZE, 0, RESERVE_SIZE);
+}
 
 static int open_folder(struct folder_sink *sink, struct error *error)
 {
@@ -62,10 +76,10 @@ static int open_folder(struct folder_sink *sink, struct error *error)
     if (fd < 0)
         return error_from_errno(error, "cannot record into %s", sink->path);
 
-    /* The name goes to the real metadata, and this file stays behind as the reserve. */
-    sink->reserve = fd;
+    close(fd);
     sink->is_ours = true;
-    (void)fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, RESERVE_SIZE);
+    if (!sink->is_ending)
+        hold_reserve(sink);
     return 0;
 }
 
@@ -80,10 +94,15 @@ static int put_metadata(struct sink *base, const char *text, size_t size, struct
     bool written = fd >= 0 && write_bytes_at(fd, text, size, 0);
     if (fd >= 0 && close(fd) < 0)
         written = false;
-    if (written && renameat(sink->folder, DRAFT_NAME, sink->folder, "metadata") == 0)
+    if (written && renameat(sink->folder, DRAFT_NAME, sink->folder, "metadata") == 0) {
+        sink->has_metadata = true;
         return 0;
+    }
     (void)error_from_errno(error, "cannot write %s/metadata", sink->path);
     unlinkat(sink->folder, DRAFT_NAME, 0);
+    /* One empty metadata file keeps babeltrace2 from reading any trace beside it. */
+    if (!sink->has_metadata)
+        unlinkat(sink->folder, "metadata", 0);
     return -1;
 }
 
@@ -127,6 +146,10 @@ static int put_packet(struct sink *base, unsigned stream, const char *name,
     }
     if (files->fd >= 0 && write_parts_at(files->fd, parts, count, files->size)) {
         files->size += size;
+        if (sink->is_ending && stream != STREAM_LOSSES) {
+            sink->is_ending = false;
+            hold_reserve(sink);
+        }
         return 0;
     }
     int code = errno;
@@ -143,17 +166,47 @@ static void prepare_end(struct sink *base)
     if (sink->reserve >= 0)
         close(sink->reserve);
     sink->reserve = -1;
+    sink->is_ending = true;
+}
+
+void folder_sink_restart(struct sink *base)
+{
+    struct folder_sink *sink = (struct folder_sink *)base;
+    for (size_t i = 0; i < STREAM_COUNT; i++) {
+        if (sink->streams[i].fd >= 0)
+            close(sink->streams[i].fd);
+        sink->streams[i] = (struct stream_files){.fd = -1};
+    }
+    if (sink->folder >= 0)
+        close(sink->folder);
+    sink->folder = -1;
+    sink->made_folder = sink->is_ours = sink->has_metadata = false;
+}
+
+bool folder_sink_is_in_place(const struct sink *base)
+{
+    const struct folder_sink *sink = (const struct folder_sink *)base;
+    struct stat ours, named;
+    return !sink->is_ours || (fstat(sink->folder, &ours) == 0 && stat(sink->path, &named) == 0 &&
+                              ours.st_dev == named.st_dev && ours.st_ino == named.st_ino);
+}
+
+/* Writing to files that have been removed goes on working, and would lose all in silence. */
+static int check(struct sink *base, struct error *error)
+{
+    struct folder_sink *sink = (struct folder_sink *)base;
+    struct stat status;
+    if (!sink->is_ours || fstat(sink->folder, &status) < 0 || status.st_nlink > 0)
+        return 0;
+    folder_sink_restart(base);
+    return error_fail(error, "%s was removed while it was being written", sink->path);
 }
 
 static void close_sink(struct sink *base)
 {
     struct folder_sink *sink = (struct folder_sink *)base;
     prepare_end(base);
-    for (size_t i = 0; i < STREAM_COUNT; i++)
-        if (sink->streams[i].fd >= 0)
-            close(sink->streams[i].fd);
-    if (sink->folder >= 0)
-        close(sink->folder);
+    folder_sink_restart(base);
     free(sink->path);
     free(sink);
 }
@@ -165,7 +218,7 @@ struct sink *folder_sink_create(const char *path, struct file_limits limits)
         free(sink);
         return NULL;
     }
-    sink->sink = (struct sink){put_metadata, put_packet, prepare_end, close_sink};
+    sink->sink = (struct sink){put_metadata, put_packet, prepare_end, close_sink, check};
     sink->limits = limits;
     sink->folder = sink->reserve = -1;
     for (size_t i = 0; i < STREAM_COUNT; i++)

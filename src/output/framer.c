@@ -113,13 +113,32 @@ static int send_losses(struct framer *framer, struct error *error)
         framer->sequences[STREAM_LOSSES] -= owed->gaps;
         return -1;
     }
+    loss_add(&framer->told, framer->owed);
     framer->owed = (struct loss){0};
     return 0;
+}
+
+static void check_sink(struct framer *framer)
+{
+    struct error error;
+    if (!framer->sink->check || framer->sink->check(framer->sink, &error) == 0)
+        return;
+    /* The losses that it told of have gone with it. */
+    struct loss held = framer->held;
+    pthread_mutex_lock(&framer->lock);
+    framer->counts.events -= held.events;
+    pthread_mutex_unlock(&framer->lock);
+    fail(framer, &error, held.events);
+    loss_add(&framer->owed, held);
+    loss_add(&framer->owed, framer->told);
+    framer_restart(framer);
+    framer->is_used = true;
 }
 
 static void settle(struct framer *framer)
 {
     struct error error;
+    check_sink(framer);
     if (send_losses(framer, &error) < 0)
         fail(framer, &error, 0);
     if (send_metadata(framer, &error) < 0)
@@ -151,6 +170,8 @@ static void take(struct outlet *outlet, const struct parcel *parcel)
         if (send_metadata(framer, &error) < 0 || send_packet(framer, parcel, &error) < 0) {
             fail(framer, &error, parcel_as_loss(parcel).events);
             loss_add(&framer->owed, parcel_as_loss(parcel));
+        } else {
+            loss_add(&framer->held, parcel_as_loss(parcel));
         }
         break;
     case PARCEL_LOSS:
@@ -187,28 +208,35 @@ void framer_free(struct framer *framer)
     free(framer);
 }
 
+void framer_settle(struct framer *framer)
+{
+    if (framer->is_used || loss_is_any(&framer->owed))
+        settle(framer);
+}
+
 void framer_end(struct framer *framer)
 {
-    if (!framer->is_used && !loss_is_any(&framer->owed))
-        return;
-    settle(framer);
-    if (loss_is_any(&framer->owed) || framer->owes_metadata) {
+    framer_settle(framer);
+    if (loss_is_any(&framer->owed) || (framer->is_used && framer->owes_metadata)) {
         framer->sink->prepare_end(framer->sink);
         settle(framer);
     }
 }
 
-void framer_switch(struct framer *framer, struct sink *sink)
+void framer_restart(struct framer *framer)
 {
-    framer->sink->close(framer->sink);
-    framer->sink = sink;
+    framer->held = framer->told = (struct loss){0};
     framer->owes_metadata = true;
     framer->metadata_size = 0;
     framer->is_used = framer->has_loss_packet = false;
 }
 
-void framer_forget(struct framer *framer)
+void framer_forget(struct framer *framer, bool is_all)
 {
+    if (is_all) {
+        memset(framer->sequences, 0, sizeof(framer->sequences));
+        framer->discarded = 0;
+    }
     framer->owed = (struct loss){0};
     pthread_mutex_lock(&framer->lock);
     framer->counts = (struct framer_counts){0};

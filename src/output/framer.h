@@ -33,6 +33,8 @@ struct framer {
 
     struct loss owed;              /* to the sink */
     uint64_t discarded, loss_end;  /* as the sink has them */
+    struct loss told;              /* to it so far */
+    struct loss held;              /* the events in it, as they would be lost with it */
     bool is_used, has_loss_packet; /* in this sink */
 
     pthread_mutex_t lock;
@@ -47,10 +49,13 @@ void framer_free(struct framer *framer);
 /* Leaves the sink whole, and can say what was lost even on a full disk. More may follow. */
 void framer_end(struct framer *framer);
 
-/* Closes the sink, and goes on with the same trace in another, which opens by itself too. */
-void framer_switch(struct framer *framer, struct sink *sink);
+/* The same, if there is room. */
+void framer_settle(struct framer *framer);
+
+/* Goes on with the same trace in a sink that has started afresh, and so opens by itself too. */
+void framer_restart(struct framer *framer);
 
 struct framer_counts framer_counts(struct framer *framer);
 
-/* For a trace whose contents have been thrown away. */
-void framer_forget(struct framer *framer);
+/* For a sink whose contents have been thrown away, which may have been all of the trace. */
+void framer_forget(struct framer *framer, bool is_all);

@@ -81,13 +81,17 @@ static void count_dropped(struct queue *queue, struct loss *sum, const struct pa
 static bool make_room(struct queue *queue, const struct parcel *parcel)
 {
     size_t limit = queue->limit + (queue->when_full == DROP_NOTHING ? BLOCKING_EXCESS : 0);
+    /* No count could stand in for missing facts. */
+    if (parcel->replays)
+        limit += queue->limit;
     pthread_mutex_lock(&queue->lock);
     struct queue_entry *entry =
         queue->when_full == DROP_OLDEST && parcel->kind == PARCEL_EVENTS ? queue->oldest : NULL;
     for (struct queue_entry *newer; entry && queue->size + entry_size(parcel) > limit;
          entry = newer) {
         newer = entry->newer;
-        if (entry->parcel->kind == PARCEL_METADATA || !worker_withdraw(queue->worker, &entry->job))
+        if (entry->parcel->kind == PARCEL_METADATA || entry->parcel->replays ||
+            !worker_withdraw(queue->worker, &entry->job))
             continue;
         count_dropped(queue, &queue->overwritten, entry->parcel);
         remove_entry(queue, entry);

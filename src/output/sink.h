@@ -20,6 +20,8 @@ struct sink {
     /* Makes room, if it can, for the last small packets that say what was lost. */
     void (*prepare_end)(struct sink *sink);
     void (*close)(struct sink *sink);
+    /* May be NULL. Fails, once, if what was put has been removed; the sink then starts afresh. */
+    int (*check)(struct sink *sink, struct error *error);
 };
 
 /* With a size, a stream goes to numbered files; with a count too, only its newest are kept. */
@@ -36,6 +38,11 @@ struct sink *folder_sink_create(const char *path, struct file_limits limits);
 /* The same, but it makes the folder at once. */
 int folder_sink_open(struct sink **out, const char *path, struct error *error);
 
-/* Removes all that the sink has written, and the folder if it made that. Only closing may follow.
- */
+/* Removes all that the sink has written, and the folder if it made that. */
 void folder_sink_discard(struct sink *base);
+
+/* Closes its files. At its next use it starts afresh, with the room that it holds for the end. */
+void folder_sink_restart(struct sink *base);
+
+/* False if it has a folder, and its path no longer leads there. */
+bool folder_sink_is_in_place(const struct sink *base);

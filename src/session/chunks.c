@@ -15,7 +15,7 @@ enum {
     NAME_TRIES = 100000
 };
 
-/* The worker uses nothing of the session but its settings and its mirror's path. */
+/* The worker uses nothing of the session but its settings, its mirror's path and its `store`. */
 struct chunk_task {
     struct job job;
     struct session *session;
@@ -24,7 +24,7 @@ struct chunk_task {
 
     struct file_lane *lanes;
     struct chunk_place chunk;
-    int64_t now;
+    int64_t began, now; /* the first is when the session was started, if that began the chunk */
     bool made_output;
 
     char archive[PATH_MAX]; /* "" if there is none */
@@ -141,42 +141,77 @@ static void end_framers(const struct chunk_task *task)
         framer_end(lane->framer);
 }
 
-/* A lane that cannot have a new sink goes on with the old, whose files have moved or gone. */
-static int renew(struct chunk_task *task, const struct file_lane *lane)
+static void restart(const struct file_lane *lane)
 {
-    struct sink *sink = folder_sink_create(lane->path, lane->limits);
-    if (!sink)
-        return error_no_memory(&task->error);
-    framer_switch(lane->framer, sink);
-    return 0;
+    folder_sink_restart(lane->framer->sink);
+    framer_restart(lane->framer);
 }
 
+/* Another recording may have taken the place of a chunk that was moved away. */
+static bool is_in_place(const struct chunk_task *task)
+{
+    for (const struct file_lane *lane = task->lanes; lane; lane = lane->older)
+        if (lane->kind == LANE_OUTPUT && !folder_sink_is_in_place(lane->framer->sink))
+            return false;
+    return true;
+}
+
+/* A chunk with nothing in it but a failure is left to fill. */
+static int check_worth(struct chunk_task *task)
+{
+    bool has_events = false, is_failing = false;
+    for (const struct file_lane *lane = task->lanes; lane; lane = lane->older) {
+        struct framer_counts counts = framer_counts(lane->framer);
+        if (lane->kind != LANE_OUTPUT)
+            continue;
+        has_events |= lane->framer->held.events > 0;
+        if (counts.is_failing && lane->framer->is_used) {
+            is_failing = true;
+            task->error = counts.failure;
+        }
+    }
+    return is_failing && !has_events ? error_prefix(&task->error, "cannot rotate: ") : 0;
+}
+
+/* Losses that there is no room to tell are told in the next chunk, so the reserve is kept. */
 static int rotate(struct chunk_task *task)
 {
     char path[PATH_MAX];
     path_of_chunk(task, path);
-    end_framers(task);
-    int result = archive(task);
-    /* If the chunk has been taken away, the next one starts all the same. */
-    if (result < 0 && task->error.system_code != ENOENT)
+    for (const struct file_lane *lane = task->lanes; lane; lane = lane->older)
+        framer_settle(lane->framer);
+    bool has_moved = !is_in_place(task);
+    if (!has_moved && (check_worth(task) < 0 || archive(task) < 0))
         return -1;
+
+    task->chunk.number++;
+    task->chunk.began = task->now;
     make_folder(path);
     for (const struct file_lane *lane = task->lanes; lane; lane = lane->older)
-        if (lane->kind == LANE_OUTPUT && renew(task, lane) < 0)
-            result = -1;
-    return result;
+        if (lane->kind == LANE_OUTPUT)
+            restart(lane);
+    return has_moved ? error_fail(&task->error, "%s has been moved; a new chunk begins there", path)
+                     : 0;
 }
 
 static int clear(struct chunk_task *task)
 {
-    int result = 0;
+    task->chunk.began = task->now;
     for (const struct file_lane *lane = task->lanes; lane; lane = lane->older) {
         folder_sink_discard(lane->framer->sink);
-        framer_forget(lane->framer);
-        if (renew(task, lane) < 0)
-            result = -1;
+        framer_forget(lane->framer, lane->kind == LANE_MIRROR || !task->chunk.number);
+        restart(lane);
     }
-    return result;
+    return 0;
+}
+
+/* Closing a file may take long too. */
+static void close_files(const struct chunk_task *task)
+{
+    for (const struct file_lane *lane = task->lanes; lane; lane = lane->older) {
+        lane->framer->sink->prepare_end(lane->framer->sink);
+        folder_sink_restart(lane->framer->sink);
+    }
 }
 
 static int finish(struct chunk_task *task)
@@ -191,7 +226,9 @@ static int finish(struct chunk_task *task)
 
     char path[PATH_MAX];
     int result = 0;
-    if (task->chunk.claim) {
+    bool is_ours = task->chunk.claim && is_in_place(task);
+    close_files(task);
+    if (is_ours) {
         path_of_chunk(task, path);
         if (rmdir(path) < 0 && errno != ENOENT && task->chunk.number)
             result = archive(task);
@@ -217,13 +254,19 @@ static int work(struct chunk_task *task)
         break;
     }
     end_framers(task);
+    if (task->work == CHUNK_LEAVE)
+        close_files(task);
     return 0;
 }
 
 static void run(struct job *job)
 {
     struct chunk_task *task = (struct chunk_task *)job;
+    task->chunk = task->session->store;
+    if (task->began > task->chunk.began)
+        task->chunk.began = task->began;
     task->has_failed = work(task) < 0;
+    task->session->store = task->chunk;
 }
 
 static void take_stock(struct chunk_task *task)
@@ -238,7 +281,6 @@ static void take_stock(struct chunk_task *task)
 
 static void take_place(struct session *session, const struct chunk_task *task)
 {
-    session->chunk = task->chunk;
     session->made_output = task->made_output;
     session->is_open = !task->has_failed;
     if (session->is_open && task->chunk.claim > 1)
@@ -252,6 +294,10 @@ static void conclude(struct job *job)
     struct session *session = task->session;
     struct session_host *host = session->host;
     bool is_last = task->work == CHUNK_LEAVE || task->work == CHUNK_FINISH;
+    int64_t began = session->chunk.began;
+    session->chunk = task->chunk;
+    if (began > session->chunk.began)
+        session->chunk.began = began;
     if (task->work == CHUNK_PREPARE)
         take_place(session, task);
     if (task->work == CHUNK_FLUSH || is_last)
@@ -286,7 +332,7 @@ void chunk_task_start(struct chunk_task *task)
 {
     struct session *session = task->session;
     task->lanes = session->newest_lane;
-    task->chunk = session->chunk;
+    task->began = session->chunk.began;
     task->made_output = session->made_output;
     task->now = time(NULL);
     for (const struct file_lane *lane = task->lanes; lane; lane = lane->older)

@@ -113,6 +113,10 @@ void figures_sample(struct session *session, struct session_channel *channel, ui
              "counted; select fewer, or give the channel more memory or a blocking timeout.",
              session->settings.name, channel->settings.name);
     }
+    /* Its facts may have been among what could not be written. */
+    if (channel->history.was_failing && !figures.is_failing)
+        collector_replay(session->host->collector, channel->lanes[LANE_OUTPUT]);
+    channel->history.was_failing = figures.is_failing;
     memmove(samples, samples + 1, (RATE_SAMPLES - 1) * sizeof(*samples));
     samples[RATE_SAMPLES - 1] =
         (struct rate_sample){now, figures.events, figures.lost, figures.bytes};

@@ -40,7 +40,8 @@ struct channel_history {
     ARRAY(struct kind_tally) kinds; /* by the kind's index */
 
     struct rate_sample samples[RATE_SAMPLES]; /* oldest first; a time of 0 is none */
-    bool was_too_slow;                        /* and that has been noted */
+    bool was_failing;
+    bool was_too_slow; /* and that has been noted */
 };
 
 /* Of one channel, or of all if that is NULL. */

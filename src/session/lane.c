@@ -52,6 +52,17 @@ static struct file_limits limits_of(const struct session *session,
     return (struct file_limits){(size + MIRROR_FILES - 1) / MIRROR_FILES, MIRROR_FILES + 1};
 }
 
+/* Returns how many bytes a lane's files keep before they are overwritten; 0 if they never are. */
+static uint64_t files_kept(const struct session *session, const struct session_channel *channel,
+                           enum lane_kind kind)
+{
+    uint64_t bytes;
+    if (kind == LANE_LIVE || (kind == LANE_OUTPUT && session->flight))
+        return 0;
+    struct file_limits limits = limits_of(session, channel, kind);
+    return __builtin_mul_overflow(limits.size, limits.count, &bytes) ? 0 : bytes;
+}
+
 static bool has_lane(const struct session *session, enum lane_kind kind)
 {
     return kind == LANE_OUTPUT || (kind == LANE_MIRROR && session->settings.shm_path) ||
@@ -121,8 +132,9 @@ int lanes_create(struct session *session, const struct session_channel *channel,
         }
     }
     /* In files of their own, facts outlast the oldest events. */
-    if (lanes[LANE_MIRROR])
-        lanes[LANE_MIRROR]->writer.has_facts_apart = true;
+    for (enum lane_kind kind = 0; kind < LANE_COUNT; kind++)
+        if (lanes[kind] && files_kept(session, channel, kind))
+            lanes[kind]->writer.has_facts_apart = true;
     return 0;
 }
 
@@ -239,14 +251,16 @@ void lanes_switch(struct session *session, struct channel *const off[LANE_COUNT]
         note(&session->log.notes, "%s", error.message);
 }
 
-void lanes_refresh_mirror(struct session *session, struct session_channel *channel)
+void lanes_refresh_facts(struct session *session, struct session_channel *channel)
 {
-    struct channel *mirror = channel->lanes[LANE_MIRROR];
-    if (!mirror || mirror->writer.counts.bytes - channel->mirror_refreshed <
-                       limits_of(session, channel, LANE_MIRROR).size * MIRROR_FILES / 2)
-        return;
-    collector_replay(session->host->collector, mirror);
-    channel->mirror_refreshed = mirror->writer.counts.bytes;
+    for (enum lane_kind kind = 0; kind < LANE_COUNT; kind++) {
+        struct channel *lane = channel->lanes[kind];
+        uint64_t kept = lane ? files_kept(session, channel, kind) : 0;
+        if (kept && lane->writer.counts.bytes - channel->refreshed[kind] >= kept / 2) {
+            collector_replay(session->host->collector, lane);
+            channel->refreshed[kind] = lane->writer.counts.bytes;
+        }
+    }
 }
 
 void file_lanes_free(struct session *session)

@@ -31,8 +31,8 @@ int lanes_begin(struct session *session, struct session_channel *channel,
 void lanes_switch(struct session *session, struct channel *const off[LANE_COUNT],
                   struct channel *const on[LANE_COUNT]);
 
-/* Replays facts into the mirror, if events that stated some may soon be overwritten there. */
-void lanes_refresh_mirror(struct session *session, struct session_channel *channel);
+/* Replays facts into the lanes in which events that stated some may soon be overwritten. */
+void lanes_refresh_facts(struct session *session, struct session_channel *channel);
 
 /* Once the worker has ended. */
 void file_lanes_free(struct session *session);

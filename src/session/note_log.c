@@ -1,5 +1,6 @@
 #include "session/note_log.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +22,11 @@ void note_log_keep(struct note_log *log, const char *message)
 static void take(void *context, const char *message)
 {
     struct note_log *log = context;
+    pthread_mutex_lock(&log->lock);
+    bool is_repeat = log->kept[NOTES_KEPT - 1] && strcmp(log->kept[NOTES_KEPT - 1], message) == 0;
+    pthread_mutex_unlock(&log->lock);
+    if (is_repeat)
+        return;
     note_log_keep(log, message);
     log->next->take(log->next->context, message);
 }

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <time.h>
 
 #include "buffer/stamps.h"
 #include "session/chunks.h"
@@ -57,8 +57,9 @@ static void copy_settings(struct session *session, const struct session_settings
     settings->rules = string_list_copy(arena, &given->rules);
     if (given->shm_path) {
         char path[PATH_MAX];
-        snprintf(path, sizeof(path), "%s/%s-%s-%d", given->shm_path, given->name,
-                 format_stamp(session->created / NS_PER_S).string, getpid());
+        snprintf(path, sizeof(path), "%s/%s-%s-%09d", given->shm_path, given->name,
+                 format_stamp(session->created / NS_PER_S).string,
+                 (int)(session->created % NS_PER_S));
         session->mirror = arena_string(arena, path);
     }
 }
@@ -105,7 +106,7 @@ int session_open(struct session *session, struct chunk_place chunk, struct sessi
     struct chunk_task *task = chunk_task_create(session, CHUNK_PREPARE, done, error);
     if (!task)
         return -1;
-    session->chunk = chunk;
+    session->chunk = session->store = chunk;
     chunk_task_start(task);
     return 0;
 }
@@ -210,11 +211,18 @@ static int check_rotation(const struct session *session, struct error *error)
     return 0;
 }
 
-/* Call it just after a sync. */
+static uint64_t bytes_encoded(const struct session *session)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < session->channels.count; i++)
+        bytes += session->channels.items[i]->history.counts.bytes +
+                 channel_bytes(session->channels.items[i]->lanes[LANE_OUTPUT]);
+    return bytes;
+}
+
+/* Call it just after a flush. Facts do not count towards a size, or they might exceed it alone. */
 static void begin_chunk(struct session *session)
 {
-    session->chunk.began = time(NULL);
-    session->chunk_first_byte = session_figures(session, NULL).bytes;
     session->chunk_is_used = session->is_active;
     for (size_t i = 0; i < session->channels.count; i++)
         for (enum lane_kind kind = 0; kind < LANE_COUNT; kind++)
@@ -222,9 +230,23 @@ static void begin_chunk(struct session *session)
                 ledger_begin_chunk(session->channels.items[i]->lanes[kind]);
     for (size_t i = 0; !session->flight && i < session->channels.count; i++)
         collector_replay(session->host->collector, session->channels.items[i]->lanes[LANE_OUTPUT]);
+    session->chunk_first_byte = bytes_encoded(session);
 }
 
-int session_rotate(struct session *session, struct session_done done, struct error *error)
+static void flush_lanes(struct session *session)
+{
+    for (size_t i = 0; i < session->channels.count; i++) {
+        for (enum lane_kind kind = 0; kind < LANE_COUNT; kind++) {
+            struct channel *lane = session->channels.items[i]->lanes[kind];
+            if (lane && lane->state == CHANNEL_ON)
+                trace_writer_flush(&lane->writer, session->host->collector->drained);
+        }
+    }
+}
+
+/* The chunk ends at the present, or else where the collector has got to. */
+static int rotate(struct session *session, bool at_present, struct session_done done,
+                  struct error *error)
 {
     if (check_rotation(session, error) < 0)
         return -1;
@@ -235,14 +257,20 @@ int session_rotate(struct session *session, struct session_done done, struct err
     struct chunk_task *task = chunk_task_create(session, CHUNK_ROTATE, done, error);
     if (!task)
         return -1;
-    if (session->is_active)
+    if (session->is_active && at_present)
         collector_sync(session->host->collector);
+    else
+        flush_lanes(session);
     chunk_task_start(task);
-    session->chunk.number++;
     begin_chunk(session);
     if (session->host->on_rotation)
         session->host->on_rotation(session->host, session, NULL);
     return 0;
+}
+
+int session_rotate(struct session *session, struct session_done done, struct error *error)
+{
+    return rotate(session, true, done, error);
 }
 
 int session_schedule_rotation(struct session *session, uint64_t timer_us, uint64_t size,
@@ -277,18 +305,29 @@ int session_clear(struct session *session, struct session_done done, struct erro
     return 0;
 }
 
+/* Each channel gets an equal part of what is left, and so on until nothing is. */
+static void set_pauses(struct session *session)
+{
+    uint64_t used = bytes_encoded(session) - session->chunk_first_byte;
+    for (size_t i = 0; i < session->channels.count; i++) {
+        struct channel *lane = session->channels.items[i]->lanes[LANE_OUTPUT];
+        uint64_t part = (session->rotation_size - used) / session->channels.count;
+        lane->pause_at = used < session->rotation_size ? channel_bytes(lane) + 1 + part : 0;
+    }
+}
+
 /* Returns the nanoseconds until the timer is due. */
 static int64_t follow_schedule(struct session *session, uint64_t now)
 {
     uint64_t period = session->rotation_timer_us * NS_PER_US, began = session->timer_began;
     bool is_time = period && now - began >= period;
-    bool is_full =
-        session->rotation_size &&
-        session_figures(session, NULL).bytes - session->chunk_first_byte >= session->rotation_size;
+    bool is_full = session->rotation_size &&
+                   bytes_encoded(session) - session->chunk_first_byte >= session->rotation_size;
     struct error error;
     if ((is_time || is_full) && session->rotations_under_way < ROTATIONS_MAX &&
-        session_rotate(session, (struct session_done){0}, &error) < 0)
+        rotate(session, !is_full, (struct session_done){0}, &error) < 0)
         note(&session->log.notes, "%s", error.message);
+    set_pauses(session);
 
     /* The timer keeps its beat, whatever else rotates the session. */
     session->timer_began = is_time ? now - (now - began) % period : began;
@@ -319,7 +358,7 @@ int64_t session_step(struct session *session)
     if (now - session->last_sample >= RATE_SAMPLE_NS) {
         for (size_t i = 0; i < session->channels.count; i++) {
             figures_sample(session, session->channels.items[i], now);
-            lanes_refresh_mirror(session, session->channels.items[i]);
+            lanes_refresh_facts(session, session->channels.items[i]);
         }
         session->last_sample = now;
     }

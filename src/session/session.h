@@ -85,7 +85,7 @@ struct session_channel {
     struct channel *lanes[LANE_COUNT]; /* NULL for those that the session lacks, never the first */
     unsigned generation; /* 0 until it has begun. Adding a context begins another trace. */
     struct channel_history history;
-    uint64_t mirror_refreshed; /* its lane's bytes when facts were last replayed there */
+    uint64_t refreshed[LANE_COUNT]; /* each lane's bytes when its facts were last replayed */
 };
 
 /* Where the chunk that is being written is. A daemon that restarts hands it back. */
@@ -110,9 +110,9 @@ struct session {
     const char *mirror;            /* the folder under `shm_path` */
     struct live_session *live;
 
-    struct chunk_place chunk;
-    bool made_output, chunk_is_used;
-    uint64_t chunk_first_byte; /* as the figures count */
+    struct chunk_place chunk, store; /* the second is the worker's, and may be ahead */
+    bool was_resumed, made_output, chunk_is_used;
+    uint64_t chunk_first_byte; /* of those that its channels have encoded */
     uint64_t timer_began;      /* CLOCK_MONOTONIC */
     uint64_t rotation_timer_us, rotation_size;
     size_t rotations_under_way;
@@ -156,8 +156,8 @@ int session_stop(struct session *session, struct session_done done, struct error
  */
 int64_t session_step(struct session *session);
 
-/* Marks a loss of unknown size, at the present, in every channel that is on. */
-void session_mark_gap(struct session *session);
+/* Marks a loss of unknown size, from a CLOCK_MONOTONIC time to now, in each channel that is on. */
+void session_mark_gap(struct session *session, uint64_t since);
 
 /* Notes the names in its rules that fit nothing that the collector has met. */
 void session_review(const struct session *session, const struct notes *notes);

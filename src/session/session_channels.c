@@ -29,6 +29,8 @@ static int check_channel(const struct session *session, const struct channel_set
     if (strchr(settings->name, '@'))
         return error_usage(error, "\"%s\" cannot name a channel: @ marks a channel's later traces",
                            settings->name);
+    if (strcmp(settings->name, "metadata") == 0)
+        return error_usage(error, "\"metadata\" cannot name a channel: it names a file of a trace");
     if (session_find_channel(session, settings->name))
         return error_fail(error, "session \"%s\" has a channel \"%s\" already",
                           session->settings.name, settings->name);
@@ -245,15 +247,15 @@ void session_regenerate_metadata(struct session *session)
     }
 }
 
-void session_mark_gap(struct session *session)
+void session_mark_gap(struct session *session, uint64_t since)
 {
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
     struct channel *lane;
     for (size_t position = 0; (lane = next_lane(session, &position));) {
         if (lane->state != CHANNEL_ON)
             continue;
-        trace_writer_lose(&lane->writer, 0, now, now);
-        ledger_lose(session->host->collector, lane, NULL, 0, 0, now, now);
+        trace_writer_lose(&lane->writer, 0, since, now);
+        ledger_lose(session->host->collector, lane, NULL, 0, 0, since, now);
     }
 }
 

@@ -105,6 +105,8 @@ def test_c3_sessions_resume_in_a_new_chunk(daemon, is_killed):
     assert (first.sequences(), second.sequences()) == ({0: list(range(10))}, {0: [10, 11, 13, 14]})
     assert second.fields("test:fact")[0]["id"] == 7
     assert all('procname = "puppet"' in line for line in trace.babeltrace())
+    gap, = second.info()["losses"]
+    assert gap["end_ns"] > gap["begin_ns"]
     assert not (idle.path / "archives").exists()
 
 
@@ -191,3 +193,41 @@ def test_a_client_that_is_silent_or_never_reads_holds_nobody_up(daemon):
         deaf.sendall(b'{"version": 1, "op": "describe"}\n' * 3000)
         run(PUPPET, "emit 3")
         assert end(daemon, "web", trace).summary["events"] == 3
+
+
+def test_c2_rotation_on_a_disk_that_stays_full_leaves_all_readable_and_counted(daemon, tmp_path):
+    disk = tmp_path / "disk"
+    held = daemon.rig.start(on_small_disk(disk, "2M", f"{EOSIN} daemon -b; echo done; cat"))
+    held.answer()
+    daemon("create", "full", "-o", disk / "t")
+    daemon("enable-event", "-u", "-a")
+    daemon("enable-rotation", "--size=300k")
+    daemon("start")
+    run(PUPPET, "paced 300 1000")
+    full = end(daemon, "full", Trace(tmp_path / "copy"), status=1)
+    shutil.copytree(f"/proc/{held.pid}/root{disk}/t", full.path)
+    full.assert_accounts_for(300_000)
+    assert len(full.babeltrace()) == full.summary["events"] > 50_000
+
+
+def test_an_output_that_is_removed_is_a_loss_and_is_made_again(daemon):
+    puppet = daemon.rig.puppet()
+    trace = begin(daemon, "web")
+    puppet.tell("emit 10")
+    daemon("stop")
+    shutil.rmtree(trace.path)
+    daemon("start")
+    wait_until(lambda: status_of(daemon, "web")["unwritten"] == 10)
+    puppet.tell("emit 5")
+    end(daemon, "web", trace, status=1).assert_accounts_for(15)
+    assert trace.sequences() == {0: [10, 11, 12, 13, 14]}
+
+
+def test_a_session_whose_output_was_moved_archives_nobody_elses(daemon):
+    first = begin(daemon, "first")
+    run(PUPPET, "emit 3")
+    daemon("stop")
+    first.path.rename(first.path.with_name("trace-moved"))
+    daemon("create", "second", "-o", first.path)
+    assert "has been moved" in daemon("rotate", "first", status=1).stderr
+    assert not (first.path / "archives").exists()

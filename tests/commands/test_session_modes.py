@@ -216,3 +216,33 @@ def test_untracking_one_of_all_leaves_none_as_in_lttng_and_says_so(daemon):
     assert "nothing is recorded now" in daemon("untrack", "-u", "--vpid=1").stderr
     run(PUPPET, "emit 3")
     assert end(daemon, "web", trace).summary["events"] == 0
+
+
+def test_chunks_keep_to_their_size_at_full_rate(daemon):
+    trace = begin(daemon, "web", channel=BLOCKING)
+    daemon("enable-rotation", "--size=1M")
+    run(PUPPET, "emit 2000000")
+    wait_until(lambda: len(list(trace.path.glob("archives/*"))) >= 38)
+    sizes = [(part.path / "ust/channel0/events_0").stat().st_size
+             for part in chunks(end(daemon, "web", trace))]
+    assert all(1 << 20 <= size < 1.02 * (1 << 20) for size in sizes[:-1])
+    trace.assert_accounts_for(2_000_000)
+
+
+def test_facts_larger_than_a_chunk_do_not_rotate_it_for_ever(daemon):
+    daemon.rig.puppet("states 10000")
+    trace = begin(daemon, "web")
+    daemon("enable-rotation", "--size=64k")
+    time.sleep(0.3)
+    assert len(chunks(end(daemon, "web", trace))) == 2
+
+
+def test_facts_outlast_the_files_that_are_overwritten_and_a_full_queue(daemon):
+    puppet = daemon.rig.puppet("state 7 1")
+    ring = begin(daemon, "ring", channel=[*BLOCKING, "--tracefile-size=64k", "--tracefile-count=2"])
+    slow = begin(daemon, "slow")
+    with hanging(daemon, "slow", slow):
+        puppet.tell("emit 2000000", "large 1000 300")
+        daemon("rotate", "slow", "--no-wait")
+    assert set(facts_in(end(daemon, "ring", ring))) == {7}
+    assert facts_in(chunks(end(daemon, "slow", slow))[1]) == [7]

@@ -80,6 +80,7 @@ def test_roots_daemon_traces_every_users_programs_from_their_first_event(machine
     assert trace.sequences() == {0: [0, 1, 2, 0, 1, 2, 3]} and trace.info()["discarded"] == 0
     assert only.sequences() == {0: [0, 1, 2, 3]}
     assert {path.stat().st_uid for path in trace.path.rglob("*")} == {MEMBER}
+    assert not trace.path.stat().st_mode & 0o007
 
 
 def test_roots_daemon_names_the_programs_that_a_users_own_holds(machine):
