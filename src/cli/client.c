@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/utf8.h"
 #include "cli/general_options.h"
 #include "cli/output.h"
 
@@ -77,10 +78,25 @@ int client_check(struct client *client, int called)
     return called;
 }
 
+/* Paths and names may hold any bytes, and JSON may not. */
+static bool print_as_utf8(const char *line)
+{
+    for (size_t left = strlen(line), length; left; line += length, left -= length) {
+        uint32_t point;
+        length = (unsigned char)*line < 0x80 ? 1 : utf8_decode(line, left, &point);
+        if (length)
+            fwrite(line, 1, length, stdout);
+        else
+            fputs("\\ufffd", stdout);
+        length += !length;
+    }
+    return puts("") >= 0 && fflush(stdout) == 0 && !ferror(stdout);
+}
+
 int client_report(struct client *client, int called)
 {
     const char *result = client->json ? eosin_ctl_result_json(client->ctl) : NULL;
-    if (result && (puts(result) < 0 || fflush(stdout) != 0) && called >= 0)
+    if (result && !print_as_utf8(result) && called >= 0)
         return error_from_errno(&client->error, "cannot write to standard output");
     return client_check(client, called);
 }

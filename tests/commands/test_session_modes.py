@@ -246,3 +246,9 @@ def test_facts_outlast_the_files_that_are_overwritten_and_a_full_queue(daemon):
         daemon("rotate", "slow", "--no-wait")
     assert set(facts_in(end(daemon, "ring", ring))) == {7}
     assert facts_in(chunks(end(daemon, "slow", slow))[1]) == [7]
+
+
+def test_a_name_that_is_not_utf8_leaves_the_json_valid(daemon):
+    daemon("create", "caf\udce9 \u00e9", "--no-output")
+    listed = daemon("list", "--json").stdout
+    assert '"caf\\ufffd \u00e9"' in listed
