@@ -1,6 +1,5 @@
-#include <poll.h>
+/* The command: it chooses the way to record, and sums up. */
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -11,9 +10,6 @@
 #include "cli/recording.h"
 #include "recover/upkeep.h"
 
-/* How long descendants that are not traced are waited for, in case they start one that is. */
-#define GRACE_NS (2 * NS_PER_S)
-
 enum {
     ATTEMPTS = 3 /* at a process that passes from one collector to another as it is asked for */
 };
@@ -21,86 +17,6 @@ enum {
 static void say_note(__attribute__((unused)) void *context, const char *message)
 {
     say("%s", message);
-}
-
-static void review_names(const struct recording *recording)
-{
-    channel_review(recording->channel, &recording->collector->kinds, &recording->notes);
-    if (recording->flight.trigger)
-        trigger_review(recording->flight.trigger, &recording->notes);
-}
-
-void recording_announce(struct recording *recording)
-{
-    const struct record_options *options = &recording->options;
-    recording->program.pid = options->pid;
-    say("recording process %d, without its children, into %s; Ctrl-C stops", options->pid,
-        options->folder);
-    if (options->snapshots.on_demand)
-        say("\"kill -USR1 %d\" takes a snapshot", (int)getpid());
-}
-
-static int start_program(struct recording *recording, struct error *error)
-{
-    const struct record_options *options = &recording->options;
-    const struct trigger *trigger = recording->flight.trigger;
-    struct channel *channels[] = {recording->channel, trigger ? trigger_channel(trigger) : NULL};
-    if (collector_switch(recording->collector, NULL, 0, channels, trigger ? 2 : 1, error) < 0)
-        return -1;
-    if (options->command)
-        return program_start(&recording->program, options->command, recording->runtime.path, error);
-
-    const struct collector *collector = recording->collector;
-    if (!collector->processes && collector->untraced) {
-        *error = collector->refusal;
-        error->kind = ERROR_FAILED;
-        recording->was_refused = true;
-        return -1;
-    }
-    if (!collector->processes)
-        return error_fail(error, "process %d has no buffer of its own in %s", options->pid,
-                          recording->runtime.path);
-    recording_announce(recording);
-    review_names(recording);
-    return 0;
-}
-
-static int begin_trace(struct recording *recording, struct error *error)
-{
-    if (channel_begin(recording->channel, &recording->framer->outlet, error) < 0)
-        return -1;
-    struct framer_counts written = framer_counts(recording->framer);
-    *error = written.failure;
-    recording->framer->notes = &recording->notes;
-    return written.has_failed ? -1 : 0;
-}
-
-static int start_on_disk(struct recording *recording, struct error *error)
-{
-    struct sink *sink;
-    if (folder_sink_open(&sink, recording->options.folder, error) < 0)
-        return -1;
-    if (!(recording->framer = framer_create(sink, NULL)))
-        return error_no_memory(error);
-    struct channel_config *config = &recording->channel->config;
-    config->is_stored = true;
-    config->stored_in = realpath(recording->options.folder, recording->trace_path);
-    if (begin_trace(recording, error) < 0 || start_program(recording, error) < 0) {
-        folder_sink_discard(sink);
-        return -1;
-    }
-    return 0;
-}
-
-static int start_in_memory(struct recording *recording, struct error *error)
-{
-    struct record_flight *flight = &recording->flight;
-    if (record_flight_start(flight, recording->channel, error) < 0 ||
-        start_program(recording, error) < 0) {
-        record_flight_discard(flight);
-        return -1;
-    }
-    return 0;
 }
 
 static int prepare(struct recording *recording, struct error *error)
@@ -117,142 +33,6 @@ static int prepare(struct recording *recording, struct error *error)
     recording->flight = (struct record_flight){options, &recording->notes, recording->collector};
     recording->program.keeps_usr1 = options->snapshots.on_demand;
     return 0;
-}
-
-/* Leaves no trace behind if it fails. */
-static int start(struct recording *recording, struct error *error)
-{
-    const struct record_options *options = &recording->options;
-    if ((options->command &&
-         runtime_create_private(&recording->runtime, &recording->notes, error) < 0) ||
-        (options->snapshots.size ? start_in_memory : start_on_disk)(recording, error) < 0)
-        return -1;
-
-    /* Each traced process takes a descriptor. The command has kept the limit that it expects. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-    recording->began = clock_ns(CLOCK_MONOTONIC);
-    return 0;
-}
-
-static bool command_is_over(struct recording *recording, uint64_t now)
-{
-    const struct program *program = &recording->program;
-    bool any_traced = recording->collector->sources.count > 0;
-    if (!program->ended)
-        recording->command_ended = now;
-    if (!program->ended || any_traced)
-        recording->last_traced = now;
-    if (!program->ended || !program->has_descendants)
-        return program->ended;
-
-    /* After Ctrl-C the others get a moment to end too. */
-    bool over = program->interrupted ? now - recording->command_ended > NS_PER_S / 2
-                                     : now - recording->last_traced > GRACE_NS;
-    if (over)
-        say("processes that the command started still run, and are no longer recorded");
-    else if (!recording->told_waiting && any_traced && now - recording->command_ended > NS_PER_S) {
-        say("the command has ended; recording the processes that it started, until they end or "
-            "Ctrl-C");
-        recording->told_waiting = true;
-    }
-    return over;
-}
-
-static bool is_over(struct recording *recording, uint64_t now)
-{
-    if (recording->options.command)
-        return command_is_over(recording, now);
-    return recording->program.interrupted ||
-           (!recording->collector->sources.count && program_has_gone(&recording->program));
-}
-
-void recording_wait(struct recording *recording, int fd, int64_t ns)
-{
-    struct mailbox *mailbox = recording->flight.has_mailbox ? &recording->flight.mailbox : NULL;
-    struct pollfd waits[] = {
-        {recording->program.signals, POLLIN}, {mailbox ? mailbox->fd : -1, POLLIN}, {fd, POLLIN}};
-    ppoll(waits, COUNT_OF(waits), &(struct timespec){ns / NS_PER_S, ns % NS_PER_S}, NULL);
-    if (waits[0].revents)
-        program_update(&recording->program);
-    if (mailbox && waits[1].revents)
-        mailbox_deliver(mailbox);
-}
-
-/* Returns as collector_pass() does. */
-static int64_t make_pass(struct recording *recording, struct error *error)
-{
-    int64_t sleep = collector_pass(recording->collector, error);
-    if (recording->flight.flight)
-        record_flight_step(&recording->flight);
-    return sleep;
-}
-
-static void heed_signal(struct recording *recording)
-{
-    if (recording->program.has_usr1)
-        record_flight_take(&recording->flight, false);
-    recording->program.has_usr1 = false;
-}
-
-static int collect(struct recording *recording, struct error *error)
-{
-    for (;;) {
-        int64_t sleep = make_pass(recording, error);
-        if (sleep < 0)
-            return -1;
-        if (recording->framer && framer_counts(recording->framer).is_failing)
-            ledger_note_failure(recording->collector);
-        uint64_t now = clock_ns(CLOCK_MONOTONIC);
-        int64_t left = recording->options.duration - (int64_t)(now - recording->began);
-        if (recording->options.duration && left < sleep)
-            sleep = left;
-        if (sleep <= 0)
-            return 0;
-        recording_wait(recording, collector_fd(recording->collector), sleep);
-        heed_signal(recording);
-        if (is_over(recording, clock_ns(CLOCK_MONOTONIC)))
-            return 0;
-    }
-}
-
-/* A program that runs on has yet to emit the ends of the latest snapshots. Ctrl-C gives them up. */
-static int collect_aftermath(struct recording *recording, struct error *error)
-{
-    struct trigger *trigger = recording->flight.trigger;
-    if (!trigger)
-        return 0;
-    collector_sync(recording->collector);
-    uint64_t mark = trigger_mark(trigger), began = clock_ns(CLOCK_MONOTONIC);
-    recording->program.interrupted = false;
-    for (bool has_told = false; recording->collector->sources.count &&
-                                !recording->program.interrupted &&
-                                !trigger_has_passed(trigger, mark);) {
-        int64_t sleep = make_pass(recording, error);
-        if (sleep < 0)
-            return -1;
-        recording_wait(recording, collector_fd(recording->collector), sleep);
-        if (!has_told && (has_told = clock_ns(CLOCK_MONOTONIC) - began > NS_PER_S))
-            say("recording the rest of a snapshot; Ctrl-C cuts it short");
-    }
-    return 0;
-}
-
-void recording_await_snapshots(struct recording *recording)
-{
-    struct record_flight *flight = &recording->flight;
-    uint64_t began = clock_ns(CLOCK_MONOTONIC);
-    bool has_told = !recording->options.snapshots.commands.count;
-    for (recording->program.interrupted = false; record_flight_is_busy(flight);) {
-        recording_wait(recording, -1, NS_PER_S);
-        if (recording->program.interrupted && flight->trigger)
-            trigger_abandon(flight->trigger);
-        if (!has_told && (has_told = clock_ns(CLOCK_MONOTONIC) - began > NS_PER_S))
-            say("waiting for the commands of --run; Ctrl-C leaves them to themselves");
-    }
 }
 
 /* Returns whether all was written. */
@@ -327,7 +107,7 @@ static int record(struct recording *recording, bool may_retry)
     if (joined != RECORD_AGAIN)
         return joined;
 #endif
-    if (start(recording, &error) < 0) {
+    if (recording_start(recording, &error) < 0) {
         if (may_retry && recording->was_refused)
             return RECORD_AGAIN;
         int status = say_error(&error);
@@ -335,7 +115,7 @@ static int record(struct recording *recording, bool may_retry)
     }
 
     int status = 0;
-    if (collect(recording, &error) < 0 || collect_aftermath(recording, &error) < 0)
+    if (recording_collect(recording, &error) < 0)
         status = say_error(&error);
     uint64_t duration = clock_ns(CLOCK_MONOTONIC) - recording->began;
     if (collector_stop(recording->collector, &error) < 0)
@@ -346,7 +126,7 @@ static int record(struct recording *recording, bool may_retry)
     if (recording->options.json)
         await_command(recording);
     if (recording->options.command)
-        review_names(recording);
+        recording_review_names(recording);
     struct record_result result = sum_up(recording, duration);
     record_report(&result);
     free(result.losses.items);

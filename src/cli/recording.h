@@ -29,6 +29,15 @@ enum {
     RECORD_AGAIN = -1
 };
 
+/* With its own collector. Leaves no trace behind if it fails. */
+int recording_start(struct recording *recording, struct error *error);
+
+/* Makes passes until the recording is over, and the snapshots under way have their events. */
+int recording_collect(struct recording *recording, struct error *error);
+
+/* Notes the names in the options that fit none of the events met so far. */
+void recording_review_names(const struct recording *recording);
+
 /* Says that the process of -p is being recorded. */
 void recording_announce(struct recording *recording);
 
