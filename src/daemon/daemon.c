@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "buffer/stamps.h"
 #include "daemon/triggers.h"
+#include "daemon/viewers.h"
 
 const struct daemon_part *const daemon_parts[] = {
     &triggers_part,
@@ -225,6 +226,7 @@ static int64_t step(struct daemon *daemon)
         sleep = NS_PER_MS;
     }
     for (size_t i = 0; i < daemon->sessions.count; i++) {
+        viewers_welcome(daemon->sessions.items[i]->session);
         int64_t due = session_step(daemon->sessions.items[i]->session);
         sleep = due < sleep ? due : sleep;
     }

@@ -20,6 +20,7 @@ daemon_sources = files(
   'trigger_requests.c',
   'trigger_sessions.c',
   'trigger_subscriptions.c',
+  'viewers.c',
 )
 
 daemon = declare_dependency(dependencies: control,

@@ -8,6 +8,11 @@
 
 #include "buffer/stamps.h"
 
+/* Viewers that come and go may take a tenth of the collector's time, at most. */
+enum {
+    REST_PER_WELCOME = 9
+};
+
 /* Open ones, and closed ones that still have viewers. */
 static _Atomic unsigned session_count;
 
@@ -34,8 +39,9 @@ static void keep_events(struct live_feed *feed, const struct parcel *parcel)
     while (feed->end.parcels - feed->oldest == LIVE_BACKLOG_PARCELS ||
            (feed->backlog_size > LIVE_BACKLOG_BYTES && feed->oldest < feed->end.parcels))
         drop_oldest(feed);
+    bool is_welcome = feed->session->welcome_began && parcel->events == parcel->replays;
     feed->backlog[feed->end.parcels % LIVE_BACKLOG_PARCELS] =
-        (struct live_entry){parcel, feed->end};
+        (struct live_entry){parcel, feed->end, is_welcome ? feed->session->welcomes : 0};
     feed->end.parcels++;
 }
 
@@ -259,6 +265,28 @@ void live_session_close(struct live_session *session)
 const char *live_session_url(const struct live_session *session)
 {
     return session->url.data;
+}
+
+bool live_welcome_begin(struct live_session *session)
+{
+    if (!session->has_newcomers)
+        return false;
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (now < session->next_welcome)
+        return false;
+    session->welcome_began = now;
+    pthread_mutex_lock(&session->server->lock);
+    session->has_newcomers = false;
+    session->welcomes++;
+    pthread_mutex_unlock(&session->server->lock);
+    return true;
+}
+
+void live_welcome_end(struct live_session *session)
+{
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    session->next_welcome = now + (now - session->welcome_began) * REST_PER_WELCOME;
+    session->welcome_began = 0;
 }
 
 void live_await_viewers(uint64_t ns)

@@ -46,5 +46,12 @@ const char *live_session_url(const struct live_session *session);
 struct outlet *live_feed_open(struct live_session *session, const char *name);
 void live_feed_close(struct outlet *outlet);
 
+/*
+ * Returns true if viewers have attached that are now due their facts. Until the end of the welcome,
+ * a parcel that has nothing but replayed facts goes to those viewers alone.
+ */
+bool live_welcome_begin(struct live_session *session);
+void live_welcome_end(struct live_session *session);
+
 /* Before the process ends: waits, at most so long, for closed sessions' viewers to get the rest. */
 void live_await_viewers(uint64_t ns);

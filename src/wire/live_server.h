@@ -24,6 +24,7 @@ struct live_place {
 struct live_entry {
     const struct parcel *parcel;
     struct live_place place;
+    uint64_t welcome; /* if not 0, it has only facts, for the viewers of that welcome alone */
 };
 
 /* It lasts as long as its session. */
@@ -54,7 +55,12 @@ struct live_session {
 
     ARRAY(struct live_feed *) feeds;
     uint32_t viewers;
+    uint64_t welcomes; /* begun so far; a viewer that attaches now gets the next */
+    _Atomic bool has_newcomers;
     bool is_closed;
+
+    /* For the collector's thread alone. CLOCK_MONOTONIC; the first is 0 outside a welcome. */
+    uint64_t welcome_began, next_welcome;
 };
 
 struct live_server {

@@ -44,6 +44,8 @@ static struct outlook look_ahead(const struct live_stream *stream, size_t feeds_
     uint64_t number = stream->place.parcels > feed->oldest ? stream->place.parcels : feed->oldest;
     for (; number < feed->end.parcels; number++) {
         const struct live_entry *entry = &feed->backlog[number % LIVE_BACKLOG_PARCELS];
+        if (entry->welcome && entry->welcome != stream->welcome)
+            continue;
         /* A viewer gives up if time goes back, so such a packet counts as lost. */
         if (entry->parcel->begin >= stream->time) {
             next.parcel = parcel_keep(entry->parcel);

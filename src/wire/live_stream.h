@@ -13,6 +13,7 @@ struct live_stream {
     uint64_t time; /* the latest that the viewer has been given */
     size_t number; /* among its session's */
     uint64_t sequence, discarded;
+    uint64_t welcome; /* whose facts are for it; 0 if it has the feed from the beginning */
     size_t metadata_given;
     unsigned nudges;     /* beacons to give without waiting */
     bool follows_packet; /* rather than a beacon, or nothing */

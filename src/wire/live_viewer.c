@@ -115,6 +115,7 @@ static bool meet_feeds(const struct live_viewer *viewer, struct live_attachment 
         **place = from_now ? (struct live_stream){feed, feed->end, feed->reached}
                            : (struct live_stream){feed, .time = attachment->time};
         (*place)->number = attachment->streams.count - 1;
+        (*place)->welcome = from_now ? attachment->session->welcomes + 1 : 0;
         (*place)->is_prompt = viewer->is_prompt;
     }
     return true;
@@ -184,6 +185,8 @@ static enum live_verdict attach(struct live_viewer *viewer, uint64_t id, uint32_
         if (session->id != id || !live_peer_may_view(viewer->peer, session->owner))
             continue;
         session->viewers++;
+        if (seek == LIVE_SEEK_LAST)
+            session->has_newcomers = true;
         attachment = &viewer->attachments.items[viewer->attachments.count++];
         *attachment = (struct live_attachment){session, session->opened};
         reply->failed |= !meet_feeds(viewer, attachment, seek == LIVE_SEEK_LAST);

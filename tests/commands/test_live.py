@@ -78,6 +78,27 @@ def test_a_late_viewer_begins_at_the_present_and_outlasts_a_stop(live, rig, daem
         assert (viewer.complaints(), viewer.lost()) == ([], 0)
 
 
+def test_a_late_viewer_gets_the_facts_and_nobody_else_gets_them_again(live, rig, daemon):
+    live.start("*")
+    viewers = [live.babeltrace(), live.view()]
+    puppet = rig.puppet("state 1 10", "state 2 20", "emit 1")
+    for viewer in viewers:
+        viewer.await_lines(3)
+    for follow in (live.babeltrace, live.view):
+        viewers.append(follow())
+        viewers[-1].await_lines(2)
+    puppet.tell("emit 1")
+    daemon("destroy")
+    written = run("babeltrace2", live.output).stdout.splitlines()
+    assert len(written) == 4
+    assert [viewer.finish() for viewer in viewers[:2]] == [written, written]
+    for viewer in viewers[2:]:
+        shown = "".join(viewer.finish())
+        assert sorted(re.findall(r"name-\d+|seq = \d+", shown)) == ["name-10", "name-20", "seq = 1"]
+    for viewer in viewers:
+        assert (viewer.complaints(), viewer.lost()) == ([], 0)
+
+
 def test_a_viewer_that_asks_for_the_beginning_is_told_what_it_missed(live, daemon):
     live.start()
     run(PUPPET, "emit 5")
