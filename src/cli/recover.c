@@ -199,7 +199,7 @@ static int recover(struct recovery *recovery, const struct arguments *arguments,
     if (recovery_survey(recovery, error) < 0 ||
         (outcome.output && write_output(recovery, outcome.output, error) < 0) ||
         (outcome.output && removes && save_for_good(outcome.output, error) < 0) ||
-        (removes && (outcome.removed = recovery_remove(recovery, error)) < 0) ||
+        (removes && (outcome.removed = recovery_remove(recovery, !outcome.output, error)) < 0) ||
         report(recovery, &outcome, option_given(arguments, "json"), error) < 0)
         return -1;
     return outcome.output && recovery->met_damage ? ERROR_DAMAGED : 0;

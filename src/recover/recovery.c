@@ -272,7 +272,7 @@ int recovery_write(struct recovery *recovery, const char *output, struct error *
     return result;
 }
 
-int recovery_remove(struct recovery *recovery, struct error *error)
+int recovery_remove(struct recovery *recovery, bool discards, struct error *error)
 {
     int removed = 0;
     for (size_t i = 0; i < recovery->leftovers.count; i++) {
@@ -283,6 +283,13 @@ int recovery_remove(struct recovery *recovery, struct error *error)
             is_named |= leftover->plans.items[p].is_done;
         if (leftover->is_live || !is_named)
             continue;
+        if (leftover->damage && !discards) {
+            note(recovery->notes,
+                 "the buffers of %s/%s are not removed, since they were not recovered\n"
+                 "--discard removes them.",
+                 leftover->folder, leftover->name);
+            continue;
+        }
         if (waiting)
             note(recovery->notes,
                  "the buffers are not removed, since they also hold the last events of %s\n"

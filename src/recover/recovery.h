@@ -34,7 +34,10 @@ const char *recovery_find_reader_of(const struct recovery *recovery, const char 
 /* The output is an empty folder. */
 int recovery_write(struct recovery *recovery, const char *output, struct error *error);
 
-/* Removes the leftovers of which the survey has found every trace, and returns their number. */
-int recovery_remove(struct recovery *recovery, struct error *error);
+/*
+ * Removes the leftovers of which the survey has found every trace, and returns their number. One
+ * whose ledger is damaged goes only if it `discards`.
+ */
+int recovery_remove(struct recovery *recovery, bool discards, struct error *error);
 
 void recovery_free(struct recovery *recovery);

@@ -303,6 +303,23 @@ def test_record_keeps_and_mentions_leftovers_until_they_are_removed(rig, out):
     assert list(rig.runtime.iterdir()) == [] and "recover" not in rig.record("emit 1").stderr
 
 
+def test_remove_keeps_the_buffers_of_a_ledger_that_it_could_not_use(rig, out):
+    spoilt = cut_short(rig)
+    end_program(spoilt)
+    ledger = ledger_of(rig)
+    sound = ledger.read_bytes()[:8]
+    end_program(cut_short(rig, after=["emit 7"]))
+    overwrite(ledger, 0, b"garbage!")
+    trace = recover(rig.runtime, out, "--remove", status=3)
+    assert (trace.summary["events"], trace.summary["removed"]) == (1007, 1)
+    assert "not removed, since they were not recovered" in trace.stderr
+    overwrite(ledger, 0, sound)
+    assert recover(spoilt.trace, out.with_name("later")).summary["events"] == 1500
+    overwrite(ledger, 0, b"garbage!")
+    run(EOSIN, "recover", rig.runtime, "--discard")
+    assert list(rig.runtime.iterdir()) == []
+
+
 def test_leftovers_with_nothing_new_go_without_a_word(rig):
     end_program(cut_short(rig, before=["emit 10", "nap 300"], after=[]))
     assert "recover" not in rig.record("emit 1").stderr
