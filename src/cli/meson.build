@@ -11,6 +11,7 @@ if json_c.found()
       'events.c',
       'list.c',
       'lttng_options.c',
+      'record_gift.c',
       'record_join.c',
       'record_join_start.c',
       'record_peek.c',

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "buffer/stamps.h"
@@ -282,7 +283,7 @@ static int record(struct join *join)
 
 int record_through_daemon(struct recording *recording)
 {
-    struct join join = {recording};
+    struct join join = {recording, .folder = -1};
     int status = record(&join);
     if (status == RECORD_AGAIN) {
         record_flight_free(&recording->flight);
@@ -292,6 +293,8 @@ int record_through_daemon(struct recording *recording)
     json_object_put(join.status);
     json_object_put(join.notes);
     eosin_ctl_free(join.ctl);
+    if (join.folder >= 0)
+        close(join.folder);
     if (join.source)
         source_close(join.source);
     return status;

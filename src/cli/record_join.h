@@ -10,6 +10,8 @@ struct join {
     struct eosin_ctl *ctl;
     uint32_t daemon_pid;
     uid_t daemon_uid;
+    gid_t daemon_gid;
+    int folder; /* of -o, or -1. Its path may be changed by the daemon's user. */
     struct stand_in stand_in;
     bool has_trigger;
 

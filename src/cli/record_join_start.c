@@ -1,9 +1,12 @@
 /* Finds the daemon that holds the process, and has it begin the recording. */
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "cli/general_options.h"
 #include "cli/output.h"
+#include "cli/record_gift.h"
 #include "cli/record_join.h"
 #include "cli/record_peek.h"
 #include "collector/roster.h"
@@ -24,11 +27,16 @@ int join_ask_of_session(struct join *join, const char *op)
     return join_ask(join, ctl_begin(join->ctl, op, join->stand_in.name));
 }
 
+/* A folder may be given to the daemon's user, so it is the kernel that says who that is. */
 static bool greets_as_holder(struct join *join)
 {
+    struct ucred peer;
+    socklen_t size = sizeof(peer);
     if (ctl_simple_call(join->ctl, "hello", NULL) == 0 &&
-        ctl_get_unsigned(join->ctl->result, "pid") == join->daemon_pid) {
-        join->daemon_uid = (uid_t)ctl_get_unsigned(join->ctl->result, "uid");
+        ctl_get_unsigned(join->ctl->result, "pid") == join->daemon_pid &&
+        getsockopt(join->ctl->socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0) {
+        join->daemon_uid = peer.uid;
+        join->daemon_gid = peer.gid;
         join->ctl->options.timeout_ms = ANSWER_MS;
         return true;
     }
@@ -59,14 +67,19 @@ static int prepare_folder(struct join *join, struct error *error)
 {
     struct record_flight *flight = &join->recording->flight;
     const char *folder = flight->options->folder;
-    if (record_flight_prepare_folder(flight, error) < 0)
-        return -1;
-    if (!realpath(folder, join->stand_in.folder))
-        return error_from_errno(error, "cannot record into %s", folder);
-    if (is_anothers_daemon(join) && flight->made_folder &&
-        lchown(join->stand_in.folder, join->daemon_uid, (gid_t)-1) < 0)
-        return error_from_errno(error, "cannot give %s to user %u, whose daemon is to write it",
+    if (is_anothers_daemon(join) &&
+        (join->folder = gift_folder_make(folder, join->daemon_uid, join->daemon_gid)) < 0 &&
+        errno != EEXIST)
+        return error_from_errno(error, "cannot make %s for user %u, whose daemon is to write it",
                                 folder, join->daemon_uid);
+    int result = record_flight_prepare_folder(flight, error);
+    flight->made_folder |= join->folder >= 0;
+    if (result < 0)
+        return -1;
+    if (!realpath(folder, join->stand_in.folder) ||
+        (join->folder < 0 &&
+         (join->folder = open(join->stand_in.folder, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0))
+        return error_from_errno(error, "cannot record into %s", folder);
     return 0;
 }
 
@@ -138,12 +151,10 @@ static int start(struct join *join, struct error *error)
 /* The session's files, if it got as far as that, are the only ones in a folder that was empty. */
 static void withdraw(struct join *join)
 {
-    char path[PATH_MAX + 16];
     if (join->status && join_ask_of_session(join, "clear") == 0)
         (void)join_ask_of_session(join, "destroy");
-    snprintf(path, sizeof(path), "%s/metadata", join->stand_in.folder);
     if (join->status)
-        unlink(path);
+        unlinkat(join->folder, "metadata", 0);
     record_flight_discard(&join->recording->flight);
 }
 

@@ -201,3 +201,25 @@ def test_root_records_through_the_daemon_of_the_processs_user(machine):  # noqa:
                               "-o", "/dev/shm/joined"))
     assert f"the daemon of user {STRANGER} holds the process" in done.stderr
     assert Trace(machine.outside("/dev/shm/joined")).info()["replayed"] == 1
+
+
+def test_root_gives_that_user_only_a_folder_that_it_has_just_made(machine):  # noqa: F811
+    machine.daemon(STRANGER)
+    machine.begin(STRANGER, "own")
+    puppet = machine.puppet(STRANGER)
+
+    def record(folder, status):
+        run(*machine.words(ROOT, "eosin", "record", "-p", str(puppet.pid), "--duration", "10ms",
+                           "-o", f"/dev/shm/{folder}"), status=status)
+
+    def owner(folder):
+        status = machine.outside(f"/dev/shm/{folder}").stat()
+        return status.st_uid, status.st_gid
+
+    record("above/new/", 0)
+    assert (owner("above"), owner("above/new")) == ((0, 0), (STRANGER, STRANGER))
+    machine.outside("/dev/shm/old").mkdir(0o755)
+    machine.outside("/dev/shm/link").symlink_to("old")
+    for folder in ("old", "link", "link/"):
+        record(folder, 1)
+        assert owner("old") == (0, 0)
