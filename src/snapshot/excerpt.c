@@ -96,7 +96,7 @@ static int cut(struct excerpt *excerpt, const struct parcel *whole, uint64_t beg
         .threads = whole->threads,
         .threads_size = whole->threads_size,
     };
-    if (whole->end < begin)
+    if (whole->end < begin || whole->begin > excerpt->end)
         return 0;
     if (whole->begin >= begin && whole->end <= excerpt->end) {
         part->begin = whole->begin, part->end = whole->end;
@@ -145,7 +145,7 @@ int excerpt_measure(struct excerpt *excerpt, uint64_t begin, struct excerpt_exte
     }
     for (size_t i = 0; i < excerpt->losses.count; i++) {
         const struct loss *loss = &excerpt->losses.items[i]->loss;
-        if (loss->end < begin)
+        if (loss->end < begin || loss->begin > excerpt->end)
             continue;
         extent->bytes += 2 * (uint64_t)EMPTY_PACKET_SIZE;
         extent->lost += loss->events;
@@ -185,7 +185,7 @@ static void give_losses(const struct excerpt *excerpt, struct outlet *outlet)
 {
     for (size_t i = 0; i < excerpt->losses.count; i++) {
         struct loss loss = excerpt->losses.items[i]->loss;
-        if (loss.end < excerpt->begin)
+        if (loss.end < excerpt->begin || loss.begin > excerpt->end)
             continue;
         loss.begin = loss.begin > excerpt->begin ? loss.begin : excerpt->begin;
         loss.end = loss.end < excerpt->end ? loss.end : excerpt->end;

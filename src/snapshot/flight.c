@@ -329,14 +329,14 @@ static bool is_at_risk(const struct flight *flight, uint64_t begin)
     return false;
 }
 
-static void take_those_due(struct flight *flight, bool takes_all)
+void flight_step(struct flight *flight)
 {
     for (size_t i = 0; i < flight->orders.count; i++) {
         struct order *order = flight->orders.items[i];
         const struct snapshot_request *request = &order->snapshot.request;
         if (order->is_taken)
             continue;
-        bool is_due = takes_all || request->end <= flight->collector->drained;
+        bool is_due = request->end <= flight->collector->drained;
         if (is_due || is_at_risk(flight, request->begin)) {
             order->snapshot.result.is_short = !is_due;
             take(order);
@@ -345,19 +345,24 @@ static void take_those_due(struct flight *flight, bool takes_all)
     }
 }
 
-void flight_step(struct flight *flight)
+void flight_settle_for(struct flight *flight, const void *asker)
 {
-    take_those_due(flight, false);
+    bool has_synced = false;
+    for (size_t i = 0; i < flight->orders.count; i++) {
+        struct order *order = flight->orders.items[i];
+        if (order->is_taken || (asker && order->snapshot.request.asker != asker))
+            continue;
+        if (!has_synced)
+            collector_sync(flight->collector);
+        has_synced = true;
+        take(order);
+    }
+    hold_beginnings(flight);
 }
 
 void flight_settle(struct flight *flight)
 {
-    bool any_waits = false;
-    for (size_t i = 0; i < flight->orders.count; i++)
-        any_waits |= !flight->orders.items[i]->is_taken;
-    if (any_waits)
-        collector_sync(flight->collector);
-    take_those_due(flight, true);
+    flight_settle_for(flight, NULL);
 }
 
 bool flight_is_busy(const struct flight *flight)

@@ -69,6 +69,9 @@ struct snapshot_request {
     /* Called once, on the collector's thread, and never from within flight_request(). */
     void (*done)(void *context, const struct snapshot_result *result);
     void *context;
+    const void *asker; /* for flight_settle_for() */
+    /* Unless 0, the part of the span around which max_size cuts, instead of keeping the latest. */
+    uint64_t core_begin, core_end;
 };
 
 /* Fails if too many snapshots are waiting to be written. */
@@ -83,6 +86,9 @@ void flight_step(struct flight *flight);
 
 /* Takes all the others now, as far as they go. */
 void flight_settle(struct flight *flight);
+
+/* Likewise, but only one asker's. */
+void flight_settle_for(struct flight *flight, const void *asker);
 
 /* Whether some request's `done` has yet to be called. */
 bool flight_is_busy(const struct flight *flight);

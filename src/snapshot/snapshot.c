@@ -45,23 +45,48 @@ static int measure(struct snapshot *snapshot, size_t ring, uint64_t begin,
     return 0;
 }
 
-/* Moves a ring's beginning on, to the first moment from which it takes no more than `bytes`. */
+/* Whether the ring takes no more than `bytes` within these times. It keeps the end. */
+static int try_span(struct snapshot *snapshot, size_t ring, uint64_t begin, uint64_t end,
+                    uint64_t bytes)
+{
+    struct excerpt_extent extent;
+    for (size_t i = 0; i < snapshot->excerpts.count; i++)
+        if (snapshot->excerpts.items[i].ring == ring)
+            snapshot->excerpts.items[i].end = end;
+    return measure(snapshot, ring, begin, &extent) < 0 ? -1 : extent.bytes <= bytes;
+}
+
+/* As the span's beginning moves on towards the core, its end comes as near from the other side. */
+static uint64_t end_for(const struct snapshot_request *request, uint64_t begin)
+{
+    uint64_t end = request->end ? request->end : UINT64_MAX;
+    if (!request->core_end)
+        return end;
+    uint64_t margin = request->core_begin > begin ? request->core_begin - begin : 0;
+    return request->core_end + margin < end ? request->core_end + margin : end;
+}
+
+/* Narrows a ring's span to the widest in which it takes no more than `bytes`. */
 static int shorten(struct snapshot *snapshot, size_t ring, uint64_t bytes)
 {
+    const struct snapshot_request *request = &snapshot->request;
     uint64_t too_early = 0, fits = INT64_MAX;
     while (fits - too_early > 1) {
         uint64_t middle = too_early + (fits - too_early) / 2;
-        struct excerpt_extent extent;
-        if (measure(snapshot, ring, middle, &extent) < 0)
+        int result = try_span(snapshot, ring, middle, end_for(request, middle), bytes);
+        if (result < 0)
             return -1;
-        *(extent.bytes <= bytes ? &fits : &too_early) = middle;
+        *(result ? &fits : &too_early) = middle;
     }
     for (size_t i = 0; i < snapshot->excerpts.count; i++) {
         struct excerpt *excerpt = &snapshot->excerpts.items[i];
-        if (excerpt->ring == ring) {
-            excerpt->begin = later(excerpt->begin, fits);
-            excerpt->is_short = true;
-        }
+        if (excerpt->ring != ring)
+            continue;
+        excerpt->begin = later(excerpt->begin, fits);
+        excerpt->end = end_for(request, fits);
+        if (excerpt->reached > excerpt->end)
+            excerpt->reached = excerpt->end;
+        excerpt->is_short = true;
     }
     return 0;
 }

@@ -40,8 +40,7 @@ struct firing {
     size_t size;
     uint64_t mark;         /* the latest of the trigger's that came before it */
     struct flight *flight; /* while that has yet to write its snapshot */
-    uint64_t span_end;     /* of that snapshot */
-    bool was_hurried;      /* it was taken before that, since the trigger was ending */
+    bool has_acted;        /* one of its actions has ended */
     struct firing *older, *newer;
 };
 

@@ -113,6 +113,8 @@ static void choose_span(struct snapshot_request *request, const struct firing *f
         begin = time < begin ? time : begin;
         end = time > end ? time : end;
     }
+    request->core_begin = begin > 0 ? (uint64_t)begin : 0;
+    request->core_end = end > 0 ? (uint64_t)end : 0;
     request->begin = begin > config->before ? (uint64_t)(begin - config->before) : 0;
     request->end = (uint64_t)time_between(-config->after, end);
     if (firing->trigger->is_finished && request->end > (uint64_t)drained)
@@ -182,7 +184,7 @@ static void count_snapshot(struct firing *firing, const struct snapshot_result *
     struct trigger *trigger = firing->trigger;
     const struct trigger_host *host = &trigger->config.host;
     trigger->counts.snapshots++;
-    if (result->is_short && !firing->was_hurried && trigger->config.before != TRIGGER_BEFORE_ALL)
+    if (result->is_short && trigger->config.before != TRIGGER_BEFORE_ALL)
         trigger_note(trigger, TROUBLE_SHORT, ++trigger->counts.short_snapshots,
                      "snapshot %s lacks a part of its span, which had been overwritten or did "
                      "not fit\nkeep more in memory, or shorten --before and --after.",
@@ -231,16 +233,18 @@ int snapshot_action_begin(struct firing *firing, struct error *error)
 {
     const struct trigger_config *config = &firing->trigger->config;
     struct snapshot_target target = config->target;
-    if (firing->trigger->snapshots_waiting == WAITING_MAX)
-        return error_fail(error,
-                          "a snapshot was not taken, since %d are still waiting to be written\n"
-                          "fire less often, with --cooldown or --worst-so-far.",
-                          WAITING_MAX);
+    if (firing->trigger->snapshots_waiting == WAITING_MAX) {
+        error_fill(error, ERROR_FAILED, 0,
+                   "a snapshot was not taken, since %d are still waiting to be written\n"
+                   "fire less often, with --cooldown or --worst-so-far.",
+                   WAITING_MAX);
+        return ACTION_HAS_NO_ROOM;
+    }
     if (config->host.aim &&
         config->host.aim(config->host.context, firing_action(firing), &target, error) < 0)
         return -1;
     if (flight_check_room(target.flight, error) < 0)
-        return -1;
+        return ACTION_HAS_NO_ROOM;
 
     struct text path = {0};
     struct env env = {0};
@@ -251,6 +255,7 @@ int snapshot_action_begin(struct firing *firing, struct error *error)
         .max_size = largest_size(target.max_size, config->snapshot_space),
         .done = on_written,
         .context = firing,
+        .asker = firing->trigger,
     };
     choose_span(&request, firing);
     explain(&env, firing, &target, &request);
@@ -266,6 +271,5 @@ int snapshot_action_begin(struct firing *firing, struct error *error)
         return -1;
     firing->flight = target.flight;
     firing->trigger->snapshots_waiting++;
-    firing->span_end = request.end;
     return 0;
 }

@@ -210,12 +210,9 @@ void trigger_finish(struct trigger *trigger)
     trigger_mark(trigger);
 
     struct flight *settled = NULL;
-    for (struct firing *firing = trigger->oldest; firing; firing = firing->newer) {
-        firing->was_hurried =
-            firing->flight && firing->span_end > trigger->config.collector->drained;
+    for (struct firing *firing = trigger->oldest; firing; firing = firing->newer)
         if (firing->flight && firing->flight != settled)
-            flight_settle(settled = firing->flight);
-    }
+            flight_settle_for(settled = firing->flight, trigger);
 }
 
 bool trigger_is_busy(const struct trigger *trigger)
@@ -232,6 +229,9 @@ struct trigger_counts trigger_counts(const struct trigger *trigger)
         counts.fired = trigger->admission.fired;
         counts.skipped = trigger->admission.skipped;
     }
+    /* A firing may arrive before the watcher has published its count. */
+    counts.fired -= trigger->turned_away < counts.fired ? trigger->turned_away : counts.fired;
+    counts.skipped += trigger->turned_away;
     counts.violations = counts.fired + counts.suppressed + counts.skipped;
     return counts;
 }

@@ -153,19 +153,35 @@ static void end_action(struct firing *firing, const struct error *error)
 {
     struct trigger *trigger = firing->trigger;
     firing->due &= firing->due - 1;
+    firing->has_acted = true;
     if (!error)
         return;
     trigger->failure = *error;
     trigger_note(trigger, TROUBLE_FAILURE, ++trigger->counts.failed_actions, "%s", error->message);
 }
 
+static bool may_be_skipped(const struct firing *firing)
+{
+    const struct trigger_config *config = &firing->trigger->config;
+    for (size_t i = 0; i < config->action_count; i++)
+        if ((firing->due >> i & 1) && config->actions[i].only_once)
+            return false;
+    return !firing->has_acted;
+}
+
 /* An action that fails does not hold the others back. */
 static void proceed(struct firing *firing)
 {
     struct trigger *trigger = firing->trigger;
-    for (struct error error; firing->due; end_action(firing, &error))
-        if (begin_action(firing, &error) == 0)
+    for (struct error error; firing->due; end_action(firing, &error)) {
+        int result = begin_action(firing, &error);
+        if (result == 0)
             return;
+        if (result == ACTION_HAS_NO_ROOM && may_be_skipped(firing)) {
+            trigger->turned_away++;
+            break;
+        }
+    }
     *(firing->older ? &firing->older->newer : &trigger->oldest) = firing->newer;
     *(firing->newer ? &firing->newer->older : &trigger->newest) = firing->older;
     admission_release(&trigger->admission, firing);

@@ -49,6 +49,7 @@ struct trigger {
     struct line_output lines[TRIGGER_ACTIONS_MAX];
     struct snapshot_space space;
     size_t snapshots_waiting;
+    uint64_t turned_away; /* firings that were admitted, and then skipped for want of room */
     struct running_command commands[COMMANDS_AT_ONCE];
     ARRAY(struct firing *) waiting; /* for a place among those, oldest first */
 };
@@ -64,6 +65,10 @@ static inline const struct trigger_action *firing_action(const struct firing *fi
 {
     return &firing->trigger->config.actions[__builtin_ctz(firing->due)];
 }
+
+enum {
+    ACTION_HAS_NO_ROOM = -2 /* a failure that comes only of firing too often */
+};
 
 /* Unless it fails, trigger_action_done() follows. */
 int snapshot_action_begin(struct firing *firing, struct error *error);

@@ -82,12 +82,12 @@ def test_a_long_after_is_cut_rather_than_the_offender_overwritten(rig):
 
 
 def test_a_rule_that_always_holds_is_counted_in_full_and_the_space_is_kept(rig):
-    trace = rig.record("emit 100000", status=None, options=[
+    trace = rig.record("emit 100000", options=[
         "--blocking", "--snapshot-when", "test:event", "--before", "0s", "--after", "0s",
         "--snapshot-space", "100k"])
     counts = trace.summary["trigger"]
     assert counts["fired"] + counts["skipped"] == counts["violations"] == 100_000
-    assert counts["snapshots"] + counts["failed_actions"] == counts["fired"] < 100_000
+    assert counts["snapshots"] == counts["fired"] < 100_000 and not counts["failed_actions"]
     assert 0 < sum(map(size_of, snapshots_of(trace))) <= 100 * 1024
 
 
@@ -165,6 +165,17 @@ def test_the_oldest_snapshots_go_to_keep_within_the_space(rig):
     assert trace.summary["trigger"]["removed_snapshots"] >= 9
     assert len(kept[-1].babeltrace()) == kept[-1].summary["events"] + 1
     assert kept[-1].summary["is_short"]
+
+
+def test_a_snapshot_too_large_for_the_space_is_cut_around_its_violation(rig):
+    trace = rig.record("emit 200000", options=[
+        "--blocking", "--snapshot-when", "test:event[seq == 100000]", "--before", "1m",
+        "--after", "1m", "--snapshot-space", "100k"])
+    snapshot, = snapshots_of(trace)
+    kept = snapshot.sequences()[0]
+    assert 100_000 in kept and kept == list(range(kept[0], kept[-1] + 1))
+    assert 50_000 < size_of(snapshot) <= 100 * 1024 and len(snapshot.babeltrace()) == len(kept)
+    assert trace.summary["trigger"]["short_snapshots"] == 1
 
 
 def test_commands_and_json_lines_follow_each_snapshot(rig, tmp_path):

@@ -53,6 +53,36 @@ def test_each_stall_has_a_snapshot_with_its_flow_by_the_time_that_destroy_answer
     assert caught >= planted
 
 
+@pytest.mark.unsanitized
+def test_fifty_stalls_among_a_million_flows_are_caught_as_a_full_session_shows_them(daemon):
+    for name, options in (("full", ()), ("web", ("--snapshot",))):
+        daemon("create", name, "-o", name, *options)
+        if name == "full":
+            daemon("enable-channel", "-u", "all", "--blocking-timeout", "inf")
+        daemon("enable-event", "-u", "-a", *(("-c", "all") if name == "full" else ()))
+        daemon("start")
+    rule = "slow: job > 2ms"
+    daemon("add-trigger", "--flow", FLOW, "--when", rule, "--blocking", "--before", "100us",
+           "--after", "100us")
+    planted = stall(1_000_000, 50, 3000)
+    wait_until(lambda: listed(daemon)["counts"]["checked"] == 3_000_000)
+    counts = daemon.json("remove-trigger", "T0")["counts"]
+    daemon("destroy", "--all")
+    assert Trace(daemon.home / "full").info()["by_name"]["work:done"] == 1_000_000
+    verdict, = daemon.json("check", "full", "--flow", FLOW, "--rule", rule, "--examples", 10_000,
+                           status=1)["rules"]
+    assert counts["violations"] == counts["snapshots"] == verdict["violations"]
+
+    def story(flow):
+        begin = flow["events"][0]["time"]
+        return [(event["fields"].get("id"), event["name"], event["fields"], event["time"] - begin)
+                for event in flow["events"]]
+    caught = sorted(story(daemon.json("flows", snapshot)["trigger"])
+                    for snapshot in (daemon.home / "web").iterdir())
+    assert caught == sorted(map(story, verdict["examples"]))
+    assert len(planted) == 50 and planted <= {flow[0][0] for flow in caught}
+
+
 @pytest.mark.parametrize("rule", [
     "job > 3us", "job.max > 10ms over 5ms", "work:begun[id % 97 == 0]"])
 def test_the_violations_are_those_that_check_finds_in_a_recording(daemon, rule):
@@ -151,9 +181,24 @@ def test_a_storm_of_snapshots_leaves_room_for_another_triggers(rig, daemon):
     daemon("add-trigger", "--when", "test:event", "--before", "0ms", "--after", "100s")
     daemon("add-trigger", "--when", "disk:fault", "--after", "0ms")
     puppet = rig.puppet("emit 2000")
-    assert listed(daemon)["counts"]["failed_actions"] == 2000 - 512
+    counts = listed(daemon)["counts"]
+    assert (counts["fired"], counts["skipped"], counts["failed_actions"]) == (512, 2000 - 512, 0)
     puppet.tell("mixed 1")
     assert daemon.json("remove-trigger", "T1")["counts"]["snapshots"] == 1
+
+
+def test_removing_a_trigger_leaves_another_to_wait_for_its_after(rig, daemon):
+    folder = start_session(daemon, "web", "--snapshot")
+    for name in ("goes", "stays"):
+        daemon("add-trigger", "--name", name, "--when", "test:event[seq == 0]", "--after", "100s")
+    puppet = rig.puppet("emit 1")
+    wait_until(lambda: all(each["counts"]["fired"]
+                           for each in daemon.json("list-triggers")["triggers"]))
+    daemon("remove-trigger", "goes")
+    puppet.tell("emit 4")
+    daemon("remove-trigger", "stays")
+    assert [Trace(path).sequences() for path in sorted(folder.iterdir())] == [
+        {0: [0]}, {0: [0, 1, 2, 3, 4]}]
 
 
 def test_events_that_a_program_drops_are_shown_as_unchecked(rig, daemon):
