@@ -175,6 +175,11 @@ static void review_contents(const struct trigger_entry *entry, const struct sess
 {
     const struct channel *watching = trigger_channel(entry->trigger);
     const char *name = session->settings.name;
+    if (!session->is_active)
+        note(notes,
+             "session \"%s\" is not recording, so its snapshots will not show the violation\n"
+             "\"eosin start %s\" starts it.",
+             name, name);
     for (size_t i = 0; i < watching->choices.count; i++) {
         const struct kind_choice *choice = &watching->choices.items[i];
         if (choice->wanted && !records(session, choice->kind)) {
@@ -211,11 +216,30 @@ static void review_action(const struct trigger_entry *entry, size_t index,
         review_contents(entry, session, notes);
 }
 
+static void review_counts(const struct trigger_entry *entry, const struct notes *notes)
+{
+    struct trigger_counts counts = trigger_counts(entry->trigger);
+    if (counts.unchecked)
+        note(notes, "events were lost before they were checked, so it may have missed some%s",
+             entry->config.is_blocking ? "" : "\nwith --blocking, programs wait instead.");
+    if (counts.forgotten)
+        note(notes, "too many flows were open to follow them all, so it may have missed some\n"
+                    "\"once\" or \"within\" in the flow lets old ones go.");
+    if (counts.skipped)
+        note(notes, "its condition held more often than its actions could be done\n"
+                    "--cooldown limits that.");
+    if (counts.short_snapshots)
+        note(notes, "some snapshots lack a part of their span, for want of memory or space\n"
+                    "lower --before or --after, or raise the channel's --subbuf-size or the "
+                    "limit on size.");
+}
+
 void trigger_entry_review(const struct trigger_entry *entry, const struct notes *notes)
 {
     const struct session_condition *watched = &entry->watched;
     struct error error;
     trigger_review(entry->trigger, notes);
+    review_counts(entry, notes);
     if (entry->removed)
         return;
     for (size_t i = 0; i < entry->rules.rules.count; i++) {

@@ -149,9 +149,15 @@ static int run(struct shell_command *command, struct error *error)
     int report[2];
     if (pipe2(report, O_CLOEXEC) < 0)
         return error_from_errno(error, "cannot run a command");
-    pid_t pid = fork();
+    /*
+     * After fork() the collector would take a fault on each page of its memory. But a process of
+     * another user's must not share that memory.
+     */
+    /* NOLINTBEGIN(clang-analyzer-*fork,*unsafe-functions): the child only makes system calls */
+    pid_t pid = command->is_for_other ? fork() : vfork();
     if (pid == 0)
         become_shell(command, report[1]);
+    /* NOLINTEND(clang-analyzer-*fork,*unsafe-functions) */
     int result = pid < 0 ? error_from_errno(error, "cannot run a command") : 0;
     close(report[1]);
     if (pid > 0) {

@@ -143,7 +143,7 @@ static void publish(struct watcher *watcher)
     };
     for (size_t i = 0; watcher->engine && i < watcher->config->rules->rules.count; i++) {
         struct rule_counts rule = rule_engine_counts(watcher->engine, i);
-        counts.forgotten += rule.forgotten + rule.unwatched;
+        counts.forgotten += rule.missed + rule.unwatched;
     }
     pthread_mutex_lock(&watcher->lock);
     watcher->published = counts;

@@ -36,7 +36,7 @@ def test_a_transient_trigger_keeps_to_its_process_and_ends_with_its_connection(r
 def test_a_subscriber_that_does_not_read_is_told_how_many_it_missed(rig, daemon):
     listener = subscriber(rig, daemon)
     run(PUPPET, "mixed 15000")
-    assert listed(daemon)["counts"]["fired"] == 15_000
+    wait_until(lambda: listed(daemon)["counts"]["fired"] == 15_000)
     heard = [line.split()[:2] for line in listener.tell("15000").splitlines()]
     assert "missed" in [word for word, _ in heard]
     position = 0

@@ -213,6 +213,60 @@ def test_events_that_a_program_drops_are_shown_as_unchecked(rig, daemon):
     removed = daemon("remove-trigger", "T0").stdout.replace(",", "")
     checked, lost = re.search(r"(\d+) events (\d+) more lost unchecked", removed).groups()
     assert int(checked) + int(lost) == 1_500_000
+    assert "may have missed" in removed and "--blocking" in removed
+
+
+@pytest.mark.unsanitized
+def test_one_stray_event_does_not_make_every_old_flow_count_as_forgotten(daemon):
+    daemon("add-trigger", "--flow", "pair = test:event -> shop:fill(id = seq)", "--when",
+           "pair > 1h", "--blocking", "--action", "notify")
+    run(PUPPET, "emit 300000", "mixed 1")
+    assert daemon.json("remove-trigger", "T0")["counts"]["forgotten"] == 1
+
+
+@pytest.mark.unsanitized
+def test_a_command_does_not_make_the_collector_fault_its_memory_in_again(rig, daemon):
+    start_session(daemon, "web", "--snapshot")
+    daemon("add-trigger", "--when", "disk:fault", "--action", "run", "touch ran")
+    puppet = rig.puppet()
+
+    def faults_in_filling_memory():
+        stat = Path(f"/proc/{daemon.pid()}/stat")
+        before = int(stat.read_text().split()[9])
+        for _ in range(15):
+            puppet.tell("emit 100000")
+            listed(daemon)
+        return int(stat.read_text().split()[9]) - before
+    at_first = faults_in_filling_memory()
+    faults_in_filling_memory()
+    puppet.tell("mixed 1")
+    wait_until((daemon.home / "ran").exists)
+    assert faults_in_filling_memory() < at_first / 3
+
+
+def test_a_session_that_is_not_recording_is_pointed_out(daemon):
+    start_session(daemon, "web", "--snapshot")
+    daemon("stop")
+    assert "eosin start web" in daemon("add-trigger", "--when", "test:event").stderr
+    daemon("start")
+    assert listed(daemon)["notes"] == []
+
+
+def test_a_session_may_be_stopped_or_destroyed_with_snapshots_under_way(rig, daemon):
+    folder = start_session(daemon, "web", "--snapshot")
+    daemon("add-trigger", "--name", "late", "--when", "test:event", "--before", "100s", "--after",
+           "100s")
+    daemon("add-trigger", "--name", "stopper", "--when", "disk:fault", "--before", "100s",
+           "--action", "stop-session", "--action", "snapshot-session")
+    puppet = rig.puppet("emit 1")
+    wait_until(lambda: listed(daemon)["counts"]["fired"])
+    puppet.tell("mixed 1")
+    wait_until(lambda: len(list(folder.glob("[ls]*"))) == 2)
+    daemon("start")
+    puppet.tell("emit 1")
+    daemon("destroy")
+    assert [Trace(path).sequences() for path in sorted(folder.iterdir())] == [
+        {0: [0]}, {0: [0, 1]}, {0: [0]}]
 
 
 def test_worst_so_far_judges_a_silence_by_its_whole_length(rig, daemon):

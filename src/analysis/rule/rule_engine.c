@@ -145,9 +145,11 @@ struct rule_counts rule_engine_counts(const struct rule_engine *engine, size_t r
     for (size_t i = 1; i < watch->stage_count; i++) {
         const struct flow_definition *flow = engine->set->flows.items[watch->rule->flow];
         const struct stage_counts *stage = flow_matcher_counts(watch->matcher, i);
-        if (stage->unmatched_after_forgetting || flow->stages.items[i].use == FLOW_FIFO)
-            counts.forgotten += flow_matcher_counts(watch->matcher, i - 1)->forgotten;
-        counts.forgotten += stage->impatient;
+        uint64_t forgotten = flow_matcher_counts(watch->matcher, i - 1)->forgotten;
+        uint64_t sought =
+            flow->stages.items[i].use == FLOW_FIFO ? forgotten : stage->unmatched_after_forgetting;
+        counts.forgotten += (sought ? forgotten : 0) + stage->impatient;
+        counts.missed += (sought < forgotten ? sought : forgotten) + stage->impatient;
     }
     return counts;
 }

@@ -45,6 +45,7 @@ struct rule_counts {
     uint64_t undecided;  /* first-stage events whose deadlines the source ended before */
     uint64_t unwatched;  /* first-stage events that came while `max_open` others were unfinished */
     uint64_t forgotten;  /* chains dropped for `max_open`, where that may have lost flows */
+    uint64_t missed;     /* the most of those that an event can since have looked for in vain */
 };
 
 struct rule_engine;
