@@ -1,6 +1,7 @@
 #include "recover/leftover.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,6 +11,11 @@
 #include "collector/ledger_file.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+enum {
+    DYING_MS = 2000,
+    DYING_LOOK_MS = 10,
+};
 
 static int by_time(const void *a, const void *b)
 {
@@ -126,6 +132,32 @@ static bool is_listed(const leftover_list *list, const struct stat *status)
     return false;
 }
 
+static bool has_been_killed(unsigned long pid)
+{
+    char line[128];
+    unsigned long long pending = 0;
+    snprintf(line, sizeof(line), "/proc/%lu/status", pid);
+    FILE *status = fopen(line, "re");
+    while (status && fgets(line, sizeof(line), status))
+        if (strncmp(line, "ShdPnd:", strlen("ShdPnd:")) == 0)
+            pending = strtoull(line + strlen("ShdPnd:"), NULL, 16);
+    if (status)
+        fclose(status);
+    return pending >> (SIGKILL - 1) & 1;
+}
+
+/* kill returns before its victim has let go of the lock. A ledger's name begins with the pid. */
+static bool is_held_for_long(int fd, const struct stat *status, const char *name)
+{
+    bool may_wait = status->st_uid == geteuid();
+    for (int waited = 0; collector_lock_is_held(fd); waited += DYING_LOOK_MS) {
+        if (!may_wait || waited >= DYING_MS || !has_been_killed(strtoul(name, NULL, 10)))
+            return collector_lock_is_held(fd);
+        usleep(DYING_LOOK_MS * 1000);
+    }
+    return false;
+}
+
 /* False if memory is short. An empty file is being made, or says nothing. */
 static bool add_ledger(leftover_list *list, int fd, const char *folder, const char *name)
 {
@@ -134,7 +166,7 @@ static bool add_ledger(leftover_list *list, int fd, const char *folder, const ch
         is_listed(list, &status))
         return true;
     /* One that has been removed since it was opened is that of a collector that ended well. */
-    bool is_live = collector_lock_is_held(fd);
+    bool is_live = is_held_for_long(fd, &status, name);
     if (fstat(fd, &status) < 0 || !status.st_nlink)
         return true;
 

@@ -1,10 +1,13 @@
 """eosin recover, on what a killed `record` leaves."""
+import ctypes
 import json
 import os
 import random
 import shutil
 import signal
 import struct
+import threading
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +18,7 @@ from rig import PUPPET, Trace, pause, run, wait_until
 from test_program_faults import on_small_disk
 
 POOL, BLOCK, GROUPS = 0x350000, 2048, 0x28000
+PIDFD_GETFD = 438
 
 
 @pytest.fixture
@@ -198,6 +202,21 @@ def test_record_p_is_recovered_without_what_came_before_it(rig, out):
     first = recover(rig.folder / "trace-1", out.with_name("first"))
     assert "another recording has taken its buffer over" in first.stderr
     assert (first.summary["events"], first.summary["lost_is_exact"]) == (0, False)
+
+
+def test_a_killed_collector_that_is_slow_to_die_is_waited_for(rig, out):
+    """A copy of its descriptor keeps the ledger locked, as the kernel does for a moment."""
+    recording = rig.recorded_puppet()
+    recording.tell("emit 100")
+    [number] = [int(link.name) for link in Path(f"/proc/{recording.pid}/fd").iterdir()
+                if link.resolve().suffix == ".ledger"]
+    with open(os.pidfd_open(recording.pid)) as process:
+        copy = ctypes.CDLL(None).syscall(PIDFD_GETFD, process.fileno(), number, 0)
+    if copy < 0:
+        pytest.skip("this machine does not allow pidfd_getfd")
+    kill(recording.pid)
+    threading.Timer(0.3, os.close, [copy]).start()
+    assert recover(recording.trace, out).summary["events"] == 100
 
 
 def test_a_live_collector_and_wrong_usage_are_refused(rig, eosin, out, tmp_path):
