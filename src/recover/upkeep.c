@@ -147,7 +147,10 @@ static bool tidy(const struct leftover *leftover, uint64_t *occupied, const stru
         leftover_weigh(leftover, &worth, &error) < 0)
         return false;
     if (!worth.has_news || time(NULL) - leftover->status.st_mtime > KEEP_SECONDS) {
-        (void)leftover_remove(leftover, &error);
+        if (leftover_remove(leftover, &error) == 0 && worth.unstored)
+            note(notes,
+                 "after a week, the %s of events that a killed recording left in %s are removed",
+                 format_size(worth.unstored).string, leftover->folder);
         return false;
     }
     if (worth.occupied && is_short_of_room(leftover->folder) &&

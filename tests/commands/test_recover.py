@@ -339,6 +339,15 @@ def test_remove_keeps_the_buffers_of_a_ledger_that_it_could_not_use(rig, out):
     assert list(rig.runtime.iterdir()) == []
 
 
+def test_leftovers_that_go_for_their_age_are_named(rig):
+    end_program(cut_short(rig))
+    ledger = ledger_of(rig)
+    os.utime(ledger, (0, ledger.stat().st_mtime - 8 * 24 * 3600))
+    said = rig.record("emit 1").stderr
+    assert "after a week" in said and f"left in {ledger.parent} are removed" in said
+    assert list(rig.runtime.iterdir()) == []
+
+
 def test_leftovers_with_nothing_new_go_without_a_word(rig):
     end_program(cut_short(rig, before=["emit 10", "nap 300"], after=[]))
     assert "recover" not in rig.record("emit 1").stderr
