@@ -50,8 +50,8 @@ int record_flight_start_actions(struct record_flight *flight, struct error *erro
 /* Makes the output folder, or checks that it is empty. */
 int record_flight_prepare_folder(struct record_flight *flight, struct error *error);
 
-/* These say that a snapshot has been written, or has failed, and keep it for the summary. */
-void record_flight_hear_triggered(void *flight, const struct firing *firing,
+/* These report a snapshot, written or failed, and keep it. `context` is the flight. */
+void record_flight_hear_triggered(void *context, const struct firing *firing,
                                   const struct snapshot_result *result);
 void record_flight_hear_taken(struct record_flight *flight, const struct snapshot_result *result,
                               bool is_last);

@@ -108,7 +108,7 @@ int daemon_open(struct daemon **out, const char *group, const struct notes *note
 
 void daemon_close(struct daemon *daemon)
 {
-    for (size_t i = 0; i < daemon->open_parts; i++)
+    for (size_t i = 0; daemon_parts[i] && i < daemon->open_parts; i++)
         if (daemon_parts[i]->close)
             daemon_parts[i]->close(daemon);
     live_await_viewers(NS_PER_S);

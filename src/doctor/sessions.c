@@ -1,8 +1,10 @@
 /* Checks of what sessions need. None starts a daemon. */
 #include <grp.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "buffer/folder.h"
 #include "control/connection.h"
 #include "control/paths.h"
 #include "doctor/doctor.h"
@@ -80,7 +82,11 @@ void examine_group(struct examination *examination)
 {
     const char *name = examination->group;
     const struct group *group = getgrnam(name);
-    if (!group)
+    const char *chosen = secure_getenv(RUNTIME_VARIABLE);
+    if (chosen && *chosen)
+        finding_add(examination, VERDICT_OK,
+                    RUNTIME_VARIABLE " is set, so a daemon serves a group only if given --group");
+    else if (!group)
         finding_add(examination, VERDICT_NOTE,
                     "there is no group \"%s\", so root's daemon serves only root\n"
                     "to share it, make the group, add users to it, and restart the daemon.",

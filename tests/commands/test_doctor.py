@@ -120,3 +120,7 @@ def test_a_taken_live_port_and_a_missing_babeltrace_are_notes(doctor):
         assert "already in use" in doctor("live-port")[0]["detail"]
     assert doctor("babeltrace2")[0]["detail"].startswith("Babeltrace 2")
     assert doctor("babeltrace2", env={**os.environ, "PATH": "/none"})[0]["status"] == "note"
+
+
+def test_a_chosen_runtime_folder_is_not_said_to_serve_the_group(doctor):
+    assert "only if given --group" in doctor("group")[0]["detail"]
