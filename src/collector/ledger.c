@@ -92,7 +92,7 @@ static void follow_choice(struct collector *collector, struct channel *channel, 
     if (!account->since) {
         struct ledger_entry entry = {ENTRY_CHANNEL,
                                      .key = ledger_key(channel->writer.schema->uuid, UUID_SIZE)};
-        entry.earlier = collector->merge.watermark;
+        entry.earlier = entry.earlier_event = collector->merge.watermark;
         account->entry = ledger_file_add_entry(&collector->ledger, entry);
     }
     release_up_to(account->entry, channel->writer.streams[0]->end);
@@ -192,7 +192,9 @@ void ledger_close(struct collector *collector)
 
 void ledger_begin_chunk(struct channel *channel)
 {
+    const struct packer *stream = channel->writer.streams[0];
     channel->account.chunk_began = clock_ns(CLOCK_MONOTONIC);
+    channel->account.chunk_follows = stream ? stream->end : 0;
 }
 
 void ledger_note_failure(struct collector *collector)
@@ -240,8 +242,10 @@ void ledger_release(struct collector *collector)
     for (size_t i = 0; i < collector->channels.count; i++) {
         const struct ledger_account *account = &collector->channels.items[i]->account;
         release_up_to(account->entry, account->marked_end);
-        if (account->entry && account->chunk_began && account->chunk_began <= settled)
+        if (account->entry && account->chunk_began && account->chunk_began <= settled) {
             account->entry->earlier = account->chunk_began;
+            account->entry->earlier_event = account->chunk_follows;
+        }
     }
     ledger_in_order();
 }

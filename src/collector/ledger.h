@@ -18,7 +18,7 @@ struct ledger_account {
     uint64_t since;
     uint32_t choice_digest; /* of its rules and tracked processes */
     uint64_t marked_end;    /* the time of its last event when chunks were last marked */
-    uint64_t chunk_began;
+    uint64_t chunk_began, chunk_follows; /* the second is the time of the event before it */
 };
 
 /* Describes the channels anew. It makes the file for the first, and removes it after the last. */

@@ -69,8 +69,10 @@ struct ledger_entry {
         uint64_t claims;    /* as the held buffer had them */
         uint64_t passed_on; /* of the loss count */
         struct {
-            uint64_t released;  /* the time of the last event that the buffers no longer give */
-            uint64_t earlier;   /* all up to this time is in earlier chunks of the trace */
+            uint64_t released; /* the time of the last event that the buffers no longer give */
+            /* Earlier chunks have the losses told by one time, and the events stamped by another.
+             */
+            uint64_t earlier, earlier_event;
             uint64_t forgotten; /* the time of its latest loss that the ring has overwritten */
         };
     };
@@ -94,7 +96,7 @@ struct ledger_file {
     struct ledger_loss losses[LEDGER_LOSSES];
 };
 
-_Static_assert(sizeof(struct ledger_header) == 216 && sizeof(struct ledger_entry) == 40 &&
+_Static_assert(sizeof(struct ledger_header) == 216 && sizeof(struct ledger_entry) == 48 &&
                    sizeof(struct ledger_loss) == 56 && sizeof(struct ledger_channel) == 40,
                "the layout is fixed");
 

@@ -64,7 +64,7 @@ static bool has_credible_times(const struct leftover *leftover)
         bits |= leftover->losses.items[i].begin | leftover->losses.items[i].end;
     for (size_t i = 0; i < leftover->entries.count; i++)
         if (leftover->entries.items[i].subject == ENTRY_CHANNEL)
-            bits |= leftover->entries.items[i].earlier;
+            bits |= leftover->entries.items[i].earlier | leftover->entries.items[i].earlier_event;
     for (size_t i = 0; i < leftover->plans.count; i++)
         bits |= leftover->plans.items[i].head.since;
     return bits < UPTIME_MAX;

@@ -114,7 +114,7 @@ static const char *find_gap(const struct leftover *leftover, const struct ledger
     if (!entry || leftover->header.is_incomplete ||
         entry->forgotten > later(mending->last_loss, entry->earlier))
         return "the collector's ledger had no room for all that it should say";
-    if (entry->released > later(mending->last_event, entry->earlier) ||
+    if (entry->released > later(mending->last_event, entry->earlier_event) ||
         (mending->torn_end && mending->torn_end <= entry->released))
         return "they had left the buffers, and are not in the trace";
     return NULL;
@@ -133,6 +133,7 @@ static struct loss settle_with_tail(const struct repair *repair, const struct me
         loss_add(&loss, tail->loss);
     const char *cause = find_gap(plan->leftover, entry, mending);
     if (cause) {
+        earlier = entry && entry->earlier_event < earlier ? entry->earlier_event : earlier;
         note(repair->notes, "an unknown number of events is lost: %s", cause);
         loss_add(&loss, (struct loss){later(mending->last_event, earlier), tail->last_heard, 0, 1});
     }

@@ -98,6 +98,25 @@ def test_c1_a_daemon_killed_at_full_load_leaves_every_event_or_its_count(daemon,
     assert exact > 0
 
 
+def test_c1_events_older_than_the_rotation_that_they_follow_are_missed_aloud(daemon, tmp_path):
+    """A rotation by size falls among events that are waiting. Those after it never get written."""
+    output, puppet = tmp_path / "session", daemon.rig.puppet()
+    daemon("create", "web", "-o", output)
+    daemon("enable-event", "-u", "-a")
+    daemon("enable-rotation", "--size", "1M")
+    daemon("start")
+    pid = daemon.pid()
+    os.kill(pid, signal.SIGSTOP)
+    puppet.tell("emit 90000", "nap 20")
+    os.kill(pid, signal.SIGCONT)
+    wait_until(lambda: len(list(output.glob("archives/*/ust"))) == 1 and written(output) == 90_000)
+    time.sleep(0.5)
+    daemon("status")
+    kill(pid)
+    os.truncate(output / "ust/channel0/events_0", 0)
+    assert not recover(output, tmp_path / "whole").summary["lost_is_exact"]
+
+
 def test_c1_events_reach_the_disk_within_a_second_however_few(rig):
     recording = rig.recorded_puppet()
     recording.tell("emit 3", "nap 1000")

@@ -297,7 +297,7 @@ def test_random_damage_never_gives_a_trace_that_does_not_open(rig, out, seeds):
     buffer, ledger = rig.buffers()[0], ledger_of(rig)
     places = [(buffer, 0, 500), (buffer, 0x8000, 200), (buffer, GROUPS, 16), (buffer, 0x48000, 900),
               (buffer, 0x248000, 300), (buffer, POOL, 9000), (ledger, 0, 216), (ledger, 4096, 600),
-              (ledger, 4096 + (16 << 15), 200), (ledger, 4096 + (56 << 15), 200),
+              (ledger, 4096 + (16 << 15), 200), (ledger, 4096 + (64 << 15), 200),
               (recording.trace / "events_0", 0, 1000)]
     sound = {path: path.read_bytes() for path, _, _ in places}
     for seed in range(seeds):
