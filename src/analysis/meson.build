@@ -20,6 +20,7 @@ core_sources += files(
   'flow/flow_groups.c',
   'flow/flow_matcher.c',
   'flow/queueing.c',
+  'kernel/kernel_event.c',
   'period/period_bins.c',
   'period/period_captures.c',
   'period/period_check.c',
