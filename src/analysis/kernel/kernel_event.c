@@ -42,6 +42,13 @@ static const struct spelling {
     {"block_rq_insert", KERNEL_BLOCK_INSERT},
     {"block_rq_issue", KERNEL_BLOCK_ISSUE},
     {"block_rq_complete", KERNEL_BLOCK_COMPLETE},
+    {"kmem_mm_page_alloc", KERNEL_PAGE_ALLOC},
+    {"kmem_mm_page_free", KERNEL_PAGE_FREE},
+    {"mm_page_alloc", KERNEL_PAGE_ALLOC},
+    {"mm_page_free", KERNEL_PAGE_FREE},
+    {"net_dev_xmit", KERNEL_PACKET_SEND},
+    {"net_if_receive_skb", KERNEL_PACKET_RECEIVE},
+    {"netif_receive_skb", KERNEL_PACKET_RECEIVE},
     {"lttng_statedump_process_state", KERNEL_DUMP_PROCESS},
     {"lttng_statedump_process_pid_ns", KERNEL_DUMP_PID_NS},
     {"lttng_statedump_interrupt", KERNEL_DUMP_INTERRUPT},
@@ -90,6 +97,11 @@ static const struct field_spelling {
     {KERNEL_BLOCK_INSERT, KERNEL_BLOCK_ISSUE, KERNEL_COMM, "comm"},
     {KERNEL_BLOCK_COMPLETE, KERNEL_BLOCK_COMPLETE, KERNEL_RESULT, "error"},
     {KERNEL_BLOCK_COMPLETE, KERNEL_BLOCK_COMPLETE, KERNEL_RESULT, "errors"},
+    {KERNEL_PAGE_ALLOC, KERNEL_PAGE_FREE, KERNEL_ORDER, "order"},
+    {KERNEL_PAGE_ALLOC, KERNEL_PAGE_ALLOC, KERNEL_RESULT, "page"},
+    {KERNEL_PACKET_SEND, KERNEL_PACKET_RECEIVE, KERNEL_NAME, "name"},
+    {KERNEL_PACKET_SEND, KERNEL_PACKET_RECEIVE, KERNEL_LENGTH, "len"},
+    {KERNEL_PACKET_SEND, KERNEL_PACKET_SEND, KERNEL_RESULT, "rc"},
     {KERNEL_DUMP_PROCESS, KERNEL_DUMP_PID_NS, KERNEL_TID, "tid"},
     {KERNEL_DUMP_PROCESS, KERNEL_DUMP_PID_NS, KERNEL_VTID, "vtid"},
     {KERNEL_DUMP_PROCESS, KERNEL_DUMP_PID_NS, KERNEL_PID_NS, "ns_inum"},
@@ -104,6 +116,8 @@ static const struct field_spelling {
     {KERNEL_DUMP_DEVICE, KERNEL_DUMP_DEVICE, KERNEL_NAME, "diskname"},
     {KERNEL_DUMP_FILE, KERNEL_DUMP_FILE, KERNEL_PID, "pid"},
     {KERNEL_DUMP_FILE, KERNEL_DUMP_FILE, KERNEL_FD, "fd"},
+    {KERNEL_DUMP_FILE, KERNEL_DUMP_FILE, KERNEL_FLAGS, "flags"},
+    {KERNEL_DUMP_PROCESS, KERNEL_DUMP_FILE, KERNEL_FILE_TABLE, "file_table_address"},
     {KERNEL_DUMP_FILE, KERNEL_DUMP_FILE, KERNEL_NAME, "filename"},
 };
 
@@ -135,6 +149,8 @@ static void describe(struct kernel_class *kernel, const struct spelling *spellin
     kernel->call = star ? class->name + (star - spelling->name) : NULL;
     field_find(&kernel->fields[KERNEL_CPU], class, "cpu_id", IN_CONTEXTS);
     field_find(&kernel->fields[KERNEL_CONTEXT_TID], class, "tid", IN_CONTEXTS);
+    field_find(&kernel->fields[KERNEL_CONTEXT_PID], class, "pid", IN_CONTEXTS);
+    field_find(&kernel->fields[KERNEL_CONTEXT_COMM], class, "procname", IN_CONTEXTS);
     for (size_t i = 0; i < COUNT_OF(field_spellings); i++) {
         const struct field_spelling *row = &field_spellings[i];
         if (row->first <= kernel->kind && kernel->kind <= row->last &&

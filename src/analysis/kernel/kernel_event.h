@@ -44,17 +44,24 @@ enum kernel_kind {
     KERNEL_BLOCK_ISSUE,    /* the same */
     KERNEL_BLOCK_COMPLETE, /* DEVICE, SECTOR, SECTORS, RWBS, RESULT */
 
+    KERNEL_PAGE_ALLOC,     /* ORDER; RESULT is the page, or 0 if there was none */
+    KERNEL_PAGE_FREE,      /* ORDER */
+    KERNEL_PACKET_SEND,    /* NAME of the interface, LENGTH, RESULT */
+    KERNEL_PACKET_RECEIVE, /* NAME, LENGTH */
+
     KERNEL_DUMP_PROCESS,   /* TID, PID, PARENT_PID, COMM, STATE; before 2.12 also VTID, PID_NS... */
     KERNEL_DUMP_PID_NS,    /* TID, VTID, PID_NS, NS_LEVEL: one for each of a task's namespaces */
     KERNEL_DUMP_INTERRUPT, /* NUMBER, NAME */
     KERNEL_DUMP_DEVICE,    /* DEVICE, NAME: a block device */
-    KERNEL_DUMP_FILE,      /* PID (before 2.12), FD, NAME */
+    KERNEL_DUMP_FILE,      /* PID (before 2.12) or its process's FILE_TABLE; FD, NAME, FLAGS */
     KERNEL_KINDS
 };
 
 enum kernel_field {
     KERNEL_CPU,         /* of any kind */
     KERNEL_CONTEXT_TID, /* of any kind, if the trace has a tid context */
+    KERNEL_CONTEXT_PID, /* likewise */
+    KERNEL_CONTEXT_COMM,
     KERNEL_TID,
     KERNEL_PID,
     KERNEL_COMM,
@@ -77,6 +84,10 @@ enum kernel_field {
     KERNEL_SECTOR,
     KERNEL_SECTORS,
     KERNEL_RWBS,
+    KERNEL_ORDER,
+    KERNEL_LENGTH,
+    KERNEL_FLAGS,
+    KERNEL_FILE_TABLE,
     KERNEL_FIELDS
 };
 
