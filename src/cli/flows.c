@@ -1,6 +1,7 @@
 #include "cli/flows.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "analysis/flow/flow.h"
@@ -25,6 +26,7 @@ struct flow_set {
     struct rule_set chosen;
     ARRAY(struct flow *) flows;
     struct snapshot_reason reason;
+    struct flow *offended; /* the reason's flow, if `why` needs it and it is not among the chosen */
 };
 
 static struct flow_set empty_set(bool as_json)
@@ -39,6 +41,7 @@ static void free_set(struct flow_set *set)
     for (size_t i = 0; i < set->flows.count; i++)
         flow_free(set->flows.items[i]);
     free(set->flows.items);
+    flow_free(set->offended);
     snapshot_reason_free(&set->reason);
     text_free(&set->group_by);
     rule_set_free(&set->chosen);
@@ -78,14 +81,28 @@ static int start_flows(struct flow_set *set, const struct cursor *cursor, struct
     return result;
 }
 
+static int start_offended_flow(struct flow_set *set, struct error *error)
+{
+    if (!set->options.why || !set->reason.flow)
+        return 0;
+    const char *source = set->reason.flow->source;
+    for (size_t i = 0; i < set->flows.count; i++)
+        if (strcmp(flow_results(set->flows.items[i])->definition->source, source) == 0)
+            return 0;
+    struct flow_options options = {set->options.limits, .why = true, .reason = &set->reason};
+    return flow_create(&set->offended, source, &options, error);
+}
+
+/* The reason comes first, since a flow knows the offender by the events that it has found. */
 static int offer(struct flow_set *set, const struct item *item, struct error *error)
 {
+    if (set->reason.steps.count && item->event &&
+        snapshot_reason_offer(&set->reason, item->event, error) < 0)
+        return -1;
     for (size_t i = 0; i < set->flows.count; i++)
         if (flow_offer(set->flows.items[i], item, error) < 0)
             return -1;
-    return set->reason.steps.count && item->event
-               ? snapshot_reason_offer(&set->reason, item->event, error)
-               : 0;
+    return set->offended ? flow_offer(set->offended, item, error) : 0;
 }
 
 static const struct flow_results *final_results(struct flow *flow)
@@ -94,9 +111,20 @@ static const struct flow_results *final_results(struct flow *flow)
     return flow_results(flow);
 }
 
+static const struct flow_results *results_with_offender(struct flow_set *set, struct flow_view view)
+{
+    for (size_t i = 0; view.why && set->reason.flow && i <= set->flows.count; i++) {
+        struct flow *flow = i < set->flows.count ? set->flows.items[i] : set->offended;
+        const struct flow_results *results = flow ? final_results(flow) : NULL;
+        if (results && results->offender.chain)
+            return results;
+    }
+    return NULL;
+}
+
 static void render_json(struct flow_set *set, struct json *json, struct flow_view view)
 {
-    reason_json(json, &set->reason, true);
+    reason_json(json, &set->reason, true, results_with_offender(set, view));
     json_begin_array(json, "flows");
     for (size_t i = 0; i < set->flows.count; i++)
         flow_json(json, final_results(set->flows.items[i]), view);
@@ -106,7 +134,7 @@ static void render_json(struct flow_set *set, struct json *json, struct flow_vie
 static void render_text(struct flow_set *set, struct text *out, FILE *destination)
 {
     struct page page = {out, .unicode = locale_is_utf8(), .color = takes_color(destination)};
-    reason_text(&page, &set->reason);
+    reason_text(&page, &set->reason, results_with_offender(set, set->view));
     for (size_t i = 0; i < set->flows.count; i++) {
         text_add(out, i || set->reason.trigger ? "\n\n" : "");
         flow_text(&page, final_results(set->flows.items[i]), set->view);
@@ -251,10 +279,12 @@ static int follow_or_propose(struct flow_set *set, const struct arguments *argum
         return propose_flows(reading, arguments, set->options.limits, error);
 
     /* A stored flow cannot be put right, so one that does not fit must not cost the others. */
+    set->options.reason = &set->reason;
     int named = start_flows(set, reading->cursor, error);
     if (named < 0 && !(takes_stored && (set->flows.count || set->reason.trigger)))
         return -1;
-    if (analyse(set, reading, error) < 0 || report(set, arguments, reading, error) < 0)
+    if (start_offended_flow(set, error) < 0 || analyse(set, reading, error) < 0 ||
+        report(set, arguments, reading, error) < 0)
         return -1;
     return named;
 }
@@ -284,7 +314,8 @@ static const struct option_spec report_options[] = {
     {"top", 0, "N",
      "list the N slowest flows event by event (default 3; in JSON none, without --why)"},
     {"why", 0, NULL,
-     "split the slowest flows' hops by cause, and name the flows that they queued behind"},
+     "split the slowest flows' hops by cause: queued behind which flow, and with kernel events, "
+     "running, runnable, blocked, in faults or in interrupts"},
     {"propose", 0, NULL, "propose flows, as is done when none is given or stored"},
     {"json", 0, NULL, "write JSON, with times in ns"},
     {NULL},

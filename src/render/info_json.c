@@ -137,7 +137,7 @@ void info_json(struct json *json, const struct summary *summary,
         json_unsigned(json, NULL, parts[i]);
     json_end_array(json);
     json_unsigned(json, "snapshots", cursor_snapshot_count(summary->cursor));
-    reason_json(json, reason, false);
+    reason_json(json, reason, false, NULL);
     write_traces(json, summary->cursor);
     json_end_object(json);
     json_end_line(json);

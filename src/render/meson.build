@@ -17,6 +17,7 @@ core_sources += files(
   'flow/proposals_view.c',
   'flow/reason_view.c',
   'flow/waterfall_text.c',
+  'flow/why_culprit.c',
   'flow/why_json.c',
   'flow/why_parts.c',
   'flow/why_text.c',

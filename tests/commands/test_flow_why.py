@@ -45,7 +45,7 @@ def test_the_flow_that_stalled_is_named_not_the_one_just_ahead(follow):
                                         "state": "unknown", "duration": 5000}
     assert queued["detail"] == ("behind slowest #1 (end id = 1), which held the thread for 4.70 us;"
                                 " its own main cause: unknown, 5.00 us in begin -> end")
-    assert "--kernel" in last["why"][1]["detail"]
+    assert "kernel events would tell" in last["why"][1]["detail"]
 
 
 def test_a_stall_counts_only_for_as_long_as_the_flow_waited(follow):

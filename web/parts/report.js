@@ -54,6 +54,7 @@
  * @property {string} reason
  * @property {string} [flow]
  * @property {Step[]} events
+ * @property {WhyPart[]} [why]
  * @property {Integer} [duration] Of a complete flow.
  * @property {string} [awaited] The stage that an unfinished one did not reach.
  * @property {string[]} notes

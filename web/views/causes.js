@@ -44,7 +44,7 @@ export function causesView({ causes }) {
 
 /**
  * @param {WhyPart[]} why
- * @param {(rank: number) => void} reveal Shows another of the slowest flows.
+ * @param {(rank: number) => void} [reveal] Shows another of the slowest flows.
  */
 export function whyView(why, reveal) {
   /** @param {WhyPart} part */
@@ -53,7 +53,7 @@ export function whyView(why, reveal) {
     return [
       element("div", "", formatHop(part)),
       element("div", "faint", part.detail, " ",
-        rank ? button("link", () => reveal(rank), `Show #${rank}`) : null),
+        rank && reveal ? button("link", () => reveal(rank), `Show #${rank}`) : null),
     ];
   }
   const whole = why.reduce((sum, part) => sum + Math.abs(Number(part.duration)), 0);

@@ -13,6 +13,7 @@ struct flow {
     bool why, timeline;
     struct queueing queueing;
     struct cause_bands bands;
+    const struct snapshot_reason *reason;
 
     flow_taker *take;
     void *context;
@@ -112,6 +113,7 @@ static int observe(void *context, struct chain *complete, struct error *error)
         .duration = time_between(first->time, complete->time),
         .number = results->figures.total.count,
         .uncertain = !note_certainty(flow, complete, first->time),
+        .last_stage = flow->definition->stages.count - 1,
     };
     if (!flow_figures_add(&results->figures, flow->definition->stages.count - 1, complete) ||
         !flow_groups_add(&results->groups, complete) || !keep_if_slow(flow, &slow) ||
@@ -124,9 +126,26 @@ static int observe(void *context, struct chain *complete, struct error *error)
     return 0;
 }
 
+static void keep_if_offender(struct flow *flow, struct chain *chain, size_t stage)
+{
+    if (flow->results.offender.chain || stage + 1 != flow->reason->steps.count)
+        return;
+    const struct chain *link = chain;
+    for (size_t i = stage + 1; i--; link = link->previous) {
+        const struct event *step = flow->reason->steps.items[i].event;
+        if (!step || !event_is_same(step, chain_event(link)))
+            return;
+    }
+    int64_t begin = chain_first(chain)->time;
+    flow->results.offender = (struct slow_flow){
+        chain_hold(chain), begin, time_between(begin, chain->time), .last_stage = stage};
+}
+
 static int observe_wait(void *context, struct chain *chain, size_t stage, struct error *error)
 {
     struct flow *flow = context;
+    if (flow->reason)
+        keep_if_offender(flow, chain, stage);
     return queueing_add(&flow->queueing, chain, stage) ? 0 : error_no_memory(error);
 }
 
@@ -150,6 +169,9 @@ static int prepare(struct flow *flow, const struct flow_options *options, struct
     flow->top = options->top;
     flow->why = options->why;
     flow->timeline = options->timeline;
+    if (options->reason && options->reason->flow &&
+        strcmp(options->reason->flow->source, flow->definition->source) == 0)
+        flow->reason = options->reason;
     flow->bands.hop_count = stage_count - 1;
     results->definition = flow->definition;
     results->limits = options->limits;
@@ -168,7 +190,7 @@ static int prepare(struct flow *flow, const struct flow_options *options, struct
     struct flow_observer observer = {observe, flow->why ? observe_wait : NULL, drop_wait, flow};
     int result =
         flow_matcher_create(&flow->matcher, flow->definition, options->limits, observer, error);
-    flow->queueing = (struct queueing){flow->matcher, most_kinds};
+    flow->queueing = (struct queueing){flow->matcher, most_kinds, flow->definition};
     return result;
 }
 
@@ -217,6 +239,8 @@ int flow_check_names(const struct flow *flow, const struct class_list *classes, 
 
 int flow_offer(struct flow *flow, const struct item *item, struct error *error)
 {
+    if (flow->why && !activity_offer(&flow->queueing.activity, item))
+        return error_no_memory(error);
     if (item->event)
         return flow_matcher_offer(flow->matcher, item->event, error);
     if (item->notice->is_loss)
@@ -242,6 +266,7 @@ const struct flow_results *flow_results(struct flow *flow)
         results->stages[i] = *flow_matcher_counts(flow->matcher, i);
         results->skewed += results->stages[i].skewed;
     }
+    results->has_kernel_events = flow->queueing.activity.machines.count > 0;
     flow_groups_sort(&results->groups);
     results->causes = cause_bands_slowest(&flow->bands);
 
@@ -254,11 +279,10 @@ const struct flow_results *flow_results(struct flow *flow)
     return results;
 }
 
-const struct chain *slow_flow_stage(const struct flow_results *results,
-                                    const struct slow_flow *slow, size_t stage)
+const struct chain *slow_flow_stage(const struct slow_flow *slow, size_t stage)
 {
     const struct chain *chain = slow->chain;
-    for (size_t at = results->definition->stages.count - 1; at > stage; at--)
+    for (size_t at = slow->last_stage; at > stage; at--)
         chain = chain->previous;
     return chain;
 }

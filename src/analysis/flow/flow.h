@@ -9,6 +9,7 @@
 #include "analysis/flow/causes.h"
 #include "analysis/flow/flow_groups.h"
 #include "analysis/flow/flow_matcher.h"
+#include "analysis/snapshot_reason.h"
 #include "analysis/timeline.h"
 
 /* Sees a complete flow, and how many chains have begun so far. False when memory is short. */
@@ -22,6 +23,8 @@ struct flow_options {
     bool timeline;
     flow_taker *take; /* or NULL */
     void *context;
+    /* Or NULL. With `why`, the chain of these steps is kept, if they are this flow's. */
+    const struct snapshot_reason *reason;
 };
 
 struct slow_flow {
@@ -29,6 +32,7 @@ struct slow_flow {
     int64_t begin, duration;
     uint64_t number; /* in the order of completion */
     bool uncertain;
+    size_t last_stage; /* the flow's last, unless it is an unfinished offender */
 };
 
 struct flow_results {
@@ -36,12 +40,14 @@ struct flow_results {
     struct flow_limits limits;
     struct stage_counts *stages;
     uint64_t uncertain, skewed;
-    uint64_t losses; /* spans in which some stream lost events */
+    bool has_kernel_events; /* with `why` */
+    uint64_t losses;        /* spans in which some stream lost events */
     struct flow_figures figures;
     struct flow_groups groups;
     ARRAY(struct slow_flow) slowest; /* slowest first */
-    struct causes causes;            /* with `why` */
-    struct timeline timeline;        /* if asked for: the totals, by when the flows began */
+    struct slow_flow offender; /* of the options' `reason`; its chain is NULL if there is none */
+    struct causes causes;      /* with `why` */
+    struct timeline timeline;  /* if asked for: the totals, by when the flows began */
 };
 
 struct flow;
@@ -62,6 +68,5 @@ void flow_advance(struct flow *flow, int64_t time);
 /* They are valid until the flow is next used. */
 const struct flow_results *flow_results(struct flow *flow);
 
-/* Returns the part of a complete flow's chain that ends at the stage. */
-const struct chain *slow_flow_stage(const struct flow_results *results,
-                                    const struct slow_flow *slow, size_t stage);
+/* Returns the part of the flow's chain that ends at the stage. */
+const struct chain *slow_flow_stage(const struct slow_flow *slow, size_t stage);

@@ -1,6 +1,7 @@
 #include "analysis/flow/queueing.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     /* Lengths in random order need about the logarithm of their number. */
@@ -21,11 +22,28 @@ struct busy_thread {
     struct key_entry entry;
 };
 
+_Static_assert(WHY_UNKNOWN - WHY_RUNNING == TASK_UNKNOWN, "the two lists of states agree");
+
 void hop_split(const struct chain *chain, int64_t parts[WHY_STATES])
 {
     const struct hop_wait *wait = hop_wait_of(chain);
     parts[WHY_QUEUED] = wait ? wait->queued : 0;
+    if (wait && wait->has_account) {
+        memcpy(parts + WHY_RUNNING, wait->account->durations, sizeof(wait->account->durations));
+        return;
+    }
+    memset(parts + WHY_RUNNING, 0, TASK_UNKNOWN * sizeof(*parts));
     parts[WHY_UNKNOWN] = time_between(chain->previous->time, chain->time) - parts[WHY_QUEUED];
+}
+
+void hop_explain(const struct chain *chain, struct why_part *part)
+{
+    const struct hop_wait *wait = hop_wait_of(chain);
+    if (!wait || !wait->has_account || part->state == WHY_QUEUED)
+        return;
+    part->culprit = wait->account->culprits[part->state - WHY_RUNNING];
+    if (part->state == (wait->account->durations[TASK_FAULT] ? WHY_FAULT : WHY_RUNNING))
+        part->faults = wait->account->faults;
 }
 
 static struct turn *hold_turn(struct turn *turn)
@@ -62,20 +80,27 @@ static struct turn *make_turn(struct queueing *queueing, struct turn like,
 /* Fills in the flow's beginning and main cause. An origin has no origin, so no list grows. */
 static void describe_flow(struct turn *turn, const struct chain *chain)
 {
-    const struct hop_wait *wait = NULL;
+    const struct chain *main_hop = NULL;
     for (size_t stage = turn->stage; stage > 0; stage--, chain = chain->previous) {
         int64_t parts[WHY_STATES];
         hop_split(chain, parts);
         for (enum why_state state = 0; state < WHY_STATES; state++) {
             if (parts[state] > turn->cause.duration) {
-                turn->cause = (struct why_part){stage, state, parts[state]};
-                wait = state == WHY_QUEUED ? hop_wait_of(chain) : NULL;
+                turn->cause.stage = stage;
+                turn->cause.state = state;
+                turn->cause.duration = parts[state];
+                main_hop = chain;
             }
         }
     }
     turn->flow_begin = chain->time;
-    if (wait)
-        turn->origin = hold_turn(wait->ahead->origin ? wait->ahead->origin : wait->ahead);
+    if (!main_hop)
+        return;
+    hop_explain(main_hop, &turn->cause);
+    if (turn->cause.state == WHY_QUEUED) {
+        struct turn *ahead = hop_wait_of(main_hop)->ahead;
+        turn->origin = hold_turn(ahead->origin ? ahead->origin : ahead);
+    }
 }
 
 static int64_t length_of(const struct turn *turn)
@@ -132,8 +157,7 @@ static bool is_own(const struct turn *turn, const struct chain *chain)
     return false;
 }
 
-static bool note_wait(struct queueing *queueing, const struct busy_thread *thread,
-                      struct chain *chain)
+static struct hop_wait find_wait(const struct busy_thread *thread, const struct chain *chain)
 {
     struct hop_wait found = {0};
     for (size_t i = thread->turns.count;
@@ -148,13 +172,28 @@ static bool note_wait(struct queueing *queueing, const struct busy_thread *threa
         if (!found.ahead || held >= found.held)
             found.ahead = turn, found.held = held;
     }
-    if (found.queued <= 0)
+    return found.queued > 0 ? found : (struct hop_wait){0};
+}
+
+/* Keeps in the chain's annex how long its hop was queued, and what its thread did after that. */
+static bool note_hop(struct queueing *queueing, struct chain *chain, struct hop_wait found,
+                     struct subject subject)
+{
+    int64_t begin = chain->previous->time + found.queued;
+    found.has_account = subject.lacks != LACKS_KERNEL && begin < chain->time;
+    if (!found.ahead && !found.has_account)
         return true;
-    struct hop_wait *wait = pool_take(&queueing->waits, sizeof(*wait), &found.grade);
+    size_t size = sizeof(found) + (found.has_account ? sizeof(struct task_account) : 0);
+    struct hop_wait *wait = pool_take(&queueing->waits, size, &found.grade);
     if (!wait)
         return false;
     *wait = found;
-    hold_turn(wait->ahead);
+    if (wait->ahead)
+        hold_turn(wait->ahead);
+    if (wait->has_account) {
+        subject_account(subject, begin, chain->time, wait->account);
+        subject_watch(subject, begin);
+    }
     chain->annex = wait;
     return true;
 }
@@ -195,7 +234,8 @@ static bool continues(const struct chain *chain, const struct chain *earlier)
     return chain != NULL;
 }
 
-bool queueing_add(struct queueing *queueing, struct chain *chain, size_t stage)
+static bool take_turn(struct queueing *queueing, struct chain *chain, size_t stage,
+                      struct hop_wait *found)
 {
     int known = thread_read_key(&queueing->reader, chain_event(chain), &queueing->key);
     if (known <= 0)
@@ -225,7 +265,36 @@ bool queueing_add(struct queueing *queueing, struct chain *chain, size_t stage)
         current->chain = NULL;
         thread->first_time = event->time;
     }
-    return !chain->previous || note_wait(queueing, thread, chain);
+    if (chain->previous)
+        *found = find_wait(thread, chain);
+    return true;
+}
+
+/* A switch that a chain finds by its next_tid is about that task, not the one that emitted it. */
+static bool is_about_incoming_task(const struct flow_stage *stage)
+{
+    for (size_t i = 0; i < stage->keys.count; i++)
+        if (strcmp(stage->keys.items[i].own.name, "next_tid") == 0)
+            return true;
+    return false;
+}
+
+bool queueing_add(struct queueing *queueing, struct chain *chain, size_t stage)
+{
+    struct subject subject = {.lacks = LACKS_KERNEL};
+    bool is_threads_work = true;
+    if (queueing->activity.machines.count) {
+        bool is_incoming = is_about_incoming_task(&queueing->definition->stages.items[stage]);
+        if (!activity_find_subject(&queueing->activity, chain_event(chain), is_incoming, &subject))
+            return false;
+        is_threads_work = !is_incoming && subject.lacks != LACKS_THREAD;
+        if (!chain->previous)
+            subject_watch(subject, chain->time);
+    }
+    struct hop_wait found = {0};
+    if (is_threads_work && !take_turn(queueing, chain, stage, &found))
+        return false;
+    return !chain->previous || note_hop(queueing, chain, found, subject);
 }
 
 void queueing_drop_annex(struct queueing *queueing, void *annex)
@@ -248,6 +317,7 @@ void queueing_free(struct queueing *queueing)
     while (queueing->threads.oldest)
         forget_thread(queueing, OWNER_OF(queueing->threads.oldest, struct busy_thread));
     key_table_free(&queueing->threads);
+    activity_free(&queueing->activity);
     key_free(&queueing->key);
     thread_reader_free(&queueing->reader);
     pool_free(&queueing->turns, finish_turn);

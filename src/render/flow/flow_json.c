@@ -77,7 +77,7 @@ static void add_slow_flow(struct json *json, const struct flow_results *results,
     json_bool(json, "uncertain", slow->uncertain);
     json_begin_array(json, "events");
     for (size_t i = 0; i < results->definition->stages.count; i++) {
-        const struct chain *chain = slow_flow_stage(results, slow, i);
+        const struct chain *chain = slow_flow_stage(slow, i);
         event_json_step(json, results->definition->stages.items[i].label, chain->time,
                         chain_event(chain));
     }

@@ -238,7 +238,7 @@ static void add_groups(struct report *report)
 
 static void add_event(struct report *report, const struct slow_flow *slow, size_t stage)
 {
-    const struct chain *chain = slow_flow_stage(report->results, slow, stage);
+    const struct chain *chain = slow_flow_stage(slow, stage);
     struct waterfall waterfall = {report->page, &report->threads, report->label_columns,
                                   slow->begin, slow->duration};
     struct waterfall_step step = {

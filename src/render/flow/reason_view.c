@@ -4,6 +4,7 @@
 #include "render/event_json.h"
 #include "render/figures_view.h"
 #include "render/flow/waterfall_text.h"
+#include "render/flow/why.h"
 #include "render/time_text.h"
 
 enum {
@@ -84,7 +85,8 @@ static void add_steps(const struct page *page, struct snapshot_reason *reason)
                                                            .remark = "had not come by then"});
 }
 
-void reason_text(const struct page *page, struct snapshot_reason *reason)
+void reason_text(const struct page *page, struct snapshot_reason *reason,
+                 const struct flow_results *why)
 {
     if (!reason->trigger)
         return;
@@ -102,6 +104,8 @@ void reason_text(const struct page *page, struct snapshot_reason *reason)
         add_heading(page, reason);
         add_steps(page, reason);
     }
+    if (why)
+        why_text(page, why, &why->offender);
     if (note_of(reason))
         page_add_note(page, note_of(reason));
 }
@@ -157,7 +161,8 @@ static void add_events(struct json *json, const struct snapshot_reason *reason)
     json_end_array(json);
 }
 
-void reason_json(struct json *json, const struct snapshot_reason *reason, bool has_events)
+void reason_json(struct json *json, const struct snapshot_reason *reason, bool has_events,
+                 const struct flow_results *why)
 {
     if (!reason->trigger)
         return;
@@ -173,5 +178,7 @@ void reason_json(struct json *json, const struct snapshot_reason *reason, bool h
     json_signed(json, "end", reason->end);
     if (has_events)
         add_events(json, reason);
+    if (why)
+        why_json(json, why, &why->offender);
     json_end_object(json);
 }

@@ -2,6 +2,7 @@
 
 #include "render/event_json.h"
 #include "render/flow/why.h"
+#include "render/flow/why_culprit.h"
 #include "render/flow/why_parts.h"
 
 static void add_hop(struct json *json, const struct flow_results *results, size_t stage)
@@ -17,6 +18,7 @@ static void add_part(struct json *json, const struct flow_results *results,
     add_hop(json, results, part->stage);
     json_string(json, "state", why_state_names[part->state]);
     json_signed(json, "duration", part->duration);
+    why_culprit_json(json, part);
 }
 
 static void add_flow_ahead(struct json *json, const char *key, const struct flow_results *results,
@@ -47,7 +49,7 @@ void why_json(struct json *json, const struct flow_results *results, const struc
 {
     struct why_parts parts = {0};
     struct text detail = {0};
-    json->out->failed |= !why_parts_list(&parts, results, slow);
+    json->out->failed |= !why_parts_list(&parts, slow);
     json_begin_array(json, "why");
     for (size_t i = 0; i < parts.count; i++) {
         const struct why_part *part = &parts.items[i];
@@ -57,7 +59,7 @@ void why_json(struct json *json, const struct flow_results *results, const struc
         why_add_detail(&detail, results, slow, part, (struct why_style){"->", .gmt = true});
         json_string(json, "detail", text_string(&detail));
         if (part->state == WHY_QUEUED) {
-            const struct hop_wait *wait = hop_wait_of(slow_flow_stage(results, slow, part->stage));
+            const struct hop_wait *wait = hop_wait_of(slow_flow_stage(slow, part->stage));
             json_signed(json, "held", wait->held);
             add_flow_ahead(json, "ahead", results, wait->ahead);
         }

@@ -4,10 +4,14 @@
 
 #include "render/event_text.h"
 #include "render/figures_view.h"
+#include "render/flow/why_culprit.h"
 #include "render/time_text.h"
 
 const char *const why_state_names[WHY_STATES] = {
-    [WHY_QUEUED] = "queued", [WHY_UNKNOWN] = "unknown"};
+    [WHY_QUEUED] = "queued",   [WHY_RUNNING] = "running", [WHY_RUNNABLE] = "runnable",
+    [WHY_BLOCKED] = "blocked", [WHY_FAULT] = "fault",     [WHY_INTERRUPT] = "interrupt",
+    [WHY_UNKNOWN] = "unknown",
+};
 
 static int longest_first(const void *left, const void *right)
 {
@@ -19,17 +23,18 @@ static int longest_first(const void *left, const void *right)
     return (int)a->state - (int)b->state;
 }
 
-bool why_parts_list(struct why_parts *parts, const struct flow_results *results,
-                    const struct slow_flow *slow)
+bool why_parts_list(struct why_parts *parts, const struct slow_flow *slow)
 {
     const struct chain *chain = slow->chain;
-    for (size_t stage = results->definition->stages.count; --stage; chain = chain->previous) {
+    for (size_t stage = slow->last_stage; stage > 0; stage--, chain = chain->previous) {
         int64_t durations[WHY_STATES];
         hop_split(chain, durations);
-        for (enum why_state state = 0; state < WHY_STATES; state++)
-            if (durations[state] &&
-                !array_push(parts, (struct why_part){stage, state, durations[state]}))
+        for (enum why_state state = 0; state < WHY_STATES; state++) {
+            struct why_part part = {stage, state, .duration = durations[state]};
+            hop_explain(chain, &part);
+            if (part.duration && !array_push(parts, part))
                 return false;
+        }
     }
     if (parts->count)
         qsort(parts->items, parts->count, sizeof(*parts->items), longest_first);
@@ -45,7 +50,7 @@ size_t turn_rank(const struct flow_results *results, const struct turn *turn)
         const struct slow_flow *slow = &results->slowest.items[i];
         if (slow->begin != turn->flow_begin)
             continue;
-        const struct event *event = chain_event(slow_flow_stage(results, slow, turn->stage));
+        const struct event *event = chain_event(slow_flow_stage(slow, turn->stage));
         if (event_is_same(event, turn_event(turn)))
             return i + 1;
     }
@@ -89,6 +94,11 @@ static void add_main_cause(struct text *out, const struct flow_results *results,
     text_format(out, "; its own main cause: %s, %s in ", why_state_names[turn->cause.state],
                 figures_format((double)turn->cause.duration).string);
     why_add_hop(out, results, turn->cause.stage, style.arrow);
+    if (turn->cause.state != WHY_UNKNOWN &&
+        (turn->cause.culprit.kind || turn->cause.culprit.call || turn->cause.faults)) {
+        text_add(out, ": ");
+        why_add_culprit(out, &turn->cause);
+    }
     if (turn->origin) {
         text_add(out, ", in the end behind ");
         add_flow(out, results, turn->origin, style);
@@ -96,24 +106,26 @@ static void add_main_cause(struct text *out, const struct flow_results *results,
     }
 }
 
-static void add_what_is_lacking(struct text *out, const struct event *event)
+static bool names_no_thread(struct text *out, const struct event *event)
 {
     struct thread_reader reader = {0};
     struct value id = {0};
     out->failed |= !thread_read_id(&reader, event, &id);
     thread_reader_free(&reader);
-    text_add(out, id.kind == VALUE_ABSENT
-                      ? "the event does not name its thread; LTTng's add-context -t vtid would"
-                      : "kernel events would tell; record with --kernel");
+    return id.kind == VALUE_ABSENT && kernel_kind_of(event->class) == KERNEL_NONE;
 }
 
 void why_add_detail(struct text *out, const struct flow_results *results,
                     const struct slow_flow *slow, const struct why_part *part,
                     struct why_style style)
 {
-    const struct chain *chain = slow_flow_stage(results, slow, part->stage);
-    if (part->state == WHY_UNKNOWN) {
-        add_what_is_lacking(out, chain_event(chain));
+    const struct chain *chain = slow_flow_stage(slow, part->stage);
+    if (part->state == WHY_UNKNOWN && names_no_thread(out, chain_event(chain))) {
+        text_add(out, "the event does not name its thread; LTTng's add-context -t vtid would");
+        return;
+    }
+    if (part->state != WHY_QUEUED) {
+        why_add_culprit(out, part);
         return;
     }
     const struct hop_wait *wait = hop_wait_of(chain);

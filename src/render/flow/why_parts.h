@@ -13,8 +13,7 @@ struct why_parts {
 extern const char *const why_state_names[WHY_STATES];
 
 /* Lists those that took any time, the longest first. False when memory is short. */
-bool why_parts_list(struct why_parts *parts, const struct flow_results *results,
-                    const struct slow_flow *slow);
+bool why_parts_list(struct why_parts *parts, const struct slow_flow *slow);
 
 /* Returns the turn's flow's place among the slowest, from 1, or 0 if it is not among them. */
 size_t turn_rank(const struct flow_results *results, const struct turn *turn);
@@ -27,7 +26,7 @@ struct why_style {
     bool gmt; /* for readers elsewhere; a terminal gets local time, as --begin takes it */
 };
 
-/* Names the flow ahead; or says what the trace lacks, and which option records it. */
+/* Names the flow ahead or the culprit; or says what the trace lacks. It may add nothing. */
 void why_add_detail(struct text *out, const struct flow_results *results,
                     const struct slow_flow *slow, const struct why_part *part,
                     struct why_style style);

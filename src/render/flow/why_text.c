@@ -25,7 +25,7 @@ void why_text(const struct page *page, const struct flow_results *results,
 {
     struct why_parts parts = {0};
     struct text words = {0};
-    page->out->failed |= !why_parts_list(&parts, results, slow);
+    page->out->failed |= !why_parts_list(&parts, slow);
     for (size_t i = 0; i < parts.count; i++) {
         const struct why_part *part = &parts.items[i];
         if (i && fabs((double)part->duration) * 100 < (double)slow->duration * LEAST_PERCENT)
@@ -37,10 +37,12 @@ void why_text(const struct page *page, const struct flow_results *results,
                     why_state_names[part->state]);
         why_add_hop(&words, results, part->stage, page_arrow(page));
         add_wrapped_line(page, &words, HOP_COLUMN);
-        if (part->state == WHY_UNKNOWN)
-            continue; /* what would tell is said once, with the causes */
-        page_add_blanks(page, HOP_COLUMN);
+        if (part->state == WHY_UNKNOWN && !part->culprit.kind)
+            continue; /* that there are no kernel events is said once, with the causes */
         why_add_detail(&words, results, slow, part, (struct why_style){page_arrow(page)});
+        if (!words.length)
+            continue;
+        page_add_blanks(page, HOP_COLUMN);
         add_wrapped_line(page, &words, HOP_COLUMN);
     }
     text_free(&words);
@@ -62,12 +64,16 @@ static void add_what_would_tell(const struct page *page, const struct flow_resul
 {
     if (cause->state != WHY_UNKNOWN || !results->slowest.count)
         return;
+    const struct slow_flow *slow = results->slowest.items;
+    const struct chain *hop = slow_flow_stage(slow, cause->main_stage);
+    struct why_part part = {cause->main_stage, WHY_UNKNOWN};
+    hop_explain(hop, &part);
+    if (!part.culprit.kind && results->has_kernel_events && hop_wait_of(hop))
+        return; /* the slowest flow has nothing unknown there to go by */
     page_ink(page, INK_FAINT);
     text_add(page->out, "  ");
     text_add(words, "For what is unknown: ");
-    why_add_detail(words, results, results->slowest.items,
-                   &(struct why_part){cause->main_stage, WHY_UNKNOWN},
-                   (struct why_style){page_arrow(page)});
+    why_add_detail(words, results, slow, &part, (struct why_style){page_arrow(page)});
     add_wrapped_line(page, words, 2);
 }
 
