@@ -332,8 +332,14 @@ const struct command flows_command = {
         "Of a snapshot that a trigger took, it first shows the reason and the offending flow.\n"
         "\n"
         "  [NAME =] STAGE -> STAGE [-> STAGE]... [within DURATION]\n"
+        "  [NAME =] @READY_MADE [within DURATION]\n"
         "\n"
-        "A stage is an event's name, in which * matches anything, then any of these in order:\n"
+        "The ready-made flows are for the kernel's events: @wakeup, @offcpu, @syscall, @block,\n"
+        "@irq-to-user, @first-byte and @socket. --flow @ says what each measures.\n"
+        "\n"
+        "A stage is an event's name, in which * matches anything, or a|b for either, or "
+        "\"itself\"\n"
+        "for the event before at another time. Then come any of these, in order:\n"
         "\n"
         "  [qty > 100]   only events for which this holds\n"
         "  (id)          it follows the chain with the same id; (id = parent) if the earlier\n"
@@ -341,9 +347,11 @@ const struct command flows_command = {
         "  once          it uses the chain up, where otherwise many events may follow one\n"
         "  fifo          it uses up the oldest chain: a queue whose items carry no id\n"
         "  at FIELD      its time is that field's value, such as a hardware time stamp\n"
-        "  as LABEL      its name in the report",
+        "  as LABEL      its name in the report\n"
+        "  unless e(id)  an event e with this id drops the chain that waits for the stage",
     .examples = "eosin flows trace --flow 'md:packet -> md:update(seq) -> oms:sent(upd)' --why\n"
                 "eosin flows trace --flow 'wait = q:push -> q:pop fifo' --group-by vtid --top 10\n"
+                "eosin flows kernel-trace --flow @wakeup --group-by comm --why\n"
                 "eosin flows trace --flow 'rpc:call -> rpc:reply(id) once within 1s' --json",
     .options = {flow_options, report_options, html_options, reading_options},
     .run = run,

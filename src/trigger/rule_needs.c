@@ -67,6 +67,14 @@ static bool add_once(struct arena *arena, string_list *list, const char *name)
     return arena_push(arena, list, arena_string(arena, name)) && !arena->failed;
 }
 
+static bool add_events(const struct flow_stage *stage, struct arena *arena, string_list *list)
+{
+    for (size_t i = 0; i < stage->patterns.count; i++)
+        if (!add_once(arena, list, stage->patterns.items[i].name))
+            return false;
+    return !stage->unless || add_events(stage->unless, arena, list);
+}
+
 bool needs_add_patterns(const struct rule_set *set, struct arena *arena, string_list *list)
 {
     bool has_memory = true;
@@ -76,7 +84,7 @@ bool needs_add_patterns(const struct rule_set *set, struct arena *arena, string_
         if (!flow)
             has_memory &= add_once(arena, list, rule->event);
         for (size_t j = 0; flow && j < flow->stages.count; j++)
-            has_memory &= add_once(arena, list, flow->stages.items[j].event);
+            has_memory &= add_events(&flow->stages.items[j], arena, list);
     }
     return has_memory;
 }
@@ -114,7 +122,8 @@ static bool add_of_stage(const struct flow_stage *stage, struct arena *arena, st
             !needs_add_context(&stage->keys.items[i].earlier, arena, list))
             return false;
     return add_of_expression(stage->condition, arena, list) &&
-           needs_add_context(&stage->at, arena, list);
+           needs_add_context(&stage->at, arena, list) &&
+           (!stage->unless || add_of_stage(stage->unless, arena, list));
 }
 
 bool trigger_add_contexts(const struct rule_set *set, struct arena *arena, string_list *list)
@@ -134,7 +143,7 @@ bool needs_add_flow(const struct flow_definition *flow, struct arena *arena, str
                     string_list *contexts)
 {
     for (size_t i = 0; i < flow->stages.count; i++)
-        if (!add_once(arena, patterns, flow->stages.items[i].event) ||
+        if (!add_events(&flow->stages.items[i], arena, patterns) ||
             !add_of_stage(&flow->stages.items[i], arena, contexts))
             return false;
     return true;

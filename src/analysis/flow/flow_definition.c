@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/flow/ready_flows.h"
+#include "base/glob.h"
 #include "base/units.h"
 
 enum {
@@ -24,7 +26,7 @@ static bool ends_bare_word(const struct scanner *scanner, size_t at)
 {
     struct scanner ahead = {.source = scanner->source, .at = at};
     const char *rest = scanner_rest(&ahead);
-    return ahead.at != at || strchr("[]()=,'", *rest) || scanner_at_string(&ahead) ||
+    return ahead.at != at || strchr("[]()=,'|", *rest) || scanner_at_string(&ahead) ||
            take_arrow(&ahead);
 }
 
@@ -72,10 +74,35 @@ static int scan_use(struct flow_stage *stage, bool is_first, struct scanner *sca
                         "the first stage has no chain to use up; move this to the next stage");
 }
 
-static int scan_stage(struct flow_stage *stage, bool is_first, struct scanner *scanner)
+/* Takes over the name, which is NULL if memory was short. */
+static int add_pattern(struct flow_stage *stage, char *name, bool stands_in, struct error *error)
 {
-    if (flow_scan_word(scanner, "the name of an event", &stage->event_span) < 0 ||
-        !(stage->event = scanner_copy(scanner, stage->event_span)))
+    if (!name || !array_push(&stage->patterns, (struct flow_pattern){name, stands_in})) {
+        free(name);
+        return error_no_memory(error);
+    }
+    stage->fits_several |= stage->patterns.count > 1 || strchr(name, '*');
+    return 0;
+}
+
+static int scan_patterns(struct flow_stage *stage, struct scanner *scanner)
+{
+    bool stands_in = false;
+    do {
+        struct span word;
+        if (flow_scan_word(scanner, "the name of an event", &word) < 0 ||
+            add_pattern(stage, scanner_copy(scanner, word), stands_in, scanner->error) < 0)
+            return -1;
+        stage->event_span = span_between(
+            stage->patterns.count == 1 ? word.begin : stage->event_span.begin, word.end);
+    } while ((stands_in = scanner_take_word(scanner, "else")) || scanner_take(scanner, "|"));
+    return (stage->event = scanner_copy(scanner, stage->event_span)) ? 0 : -1;
+}
+
+/* Reads EVENT[condition](keys). */
+static int scan_events(struct flow_stage *stage, struct scanner *scanner)
+{
+    if (scan_patterns(stage, scanner) < 0)
         return -1;
     if (scanner_take(scanner, "[")) {
         if (expression_scan(&stage->condition, scanner) < 0)
@@ -83,16 +110,71 @@ static int scan_stage(struct flow_stage *stage, bool is_first, struct scanner *s
         if (!scanner_take(scanner, "]"))
             return scanner_expected(scanner, "an operator or \"]\"");
     }
-    if ((scanner_take(scanner, "(") && scan_keys(stage, scanner) < 0) ||
-        scan_use(stage, is_first, scanner) < 0)
+    return scanner_take(scanner, "(") ? scan_keys(stage, scanner) : 0;
+}
+
+static bool take_itself(struct flow_stage *stage, struct scanner *scanner)
+{
+    scanner_rest(scanner);
+    stage->event_span = span_between(scanner->at, scanner->at + strlen("itself"));
+    if (scanner_take_word(scanner, "itself") && ends_bare_word(scanner, scanner->at))
+        return stage->is_itself = true;
+    scanner->at = stage->event_span.begin;
+    return false;
+}
+
+static int repeat_events(struct flow_stage *stage, const struct flow_stage *before,
+                         struct error *error)
+{
+    for (size_t i = 0; i < before->patterns.count; i++) {
+        const struct flow_pattern *pattern = &before->patterns.items[i];
+        if (add_pattern(stage, strdup(pattern->name), pattern->stands_in, error) < 0)
+            return -1;
+    }
+    return (stage->event = strdup(before->event)) ? 0 : error_no_memory(error);
+}
+
+static int scan_unless(struct flow_stage *stage, bool is_first, struct scanner *scanner)
+{
+    struct span word = span_between(scanner->at - strlen("unless"), scanner->at);
+    if (is_first || stage->is_itself)
+        return scanner_fail(scanner, word,
+                            "no chain waits for this stage; move this to a later one");
+    if (!(stage->unless = calloc(1, sizeof(*stage->unless))))
+        return error_no_memory(scanner->error);
+    if (scan_events(stage->unless, scanner) < 0)
         return -1;
+    if (stage->unless->keys.count != stage->keys.count)
+        return scanner_fail(
+            scanner, span_between(word.begin, scanner->at),
+            "this needs a field for each of its stage's keys, of which there %s %zu",
+            stage->keys.count == 1 ? "is" : "are", stage->keys.count);
+    for (size_t i = 0; i < stage->keys.count; i++) {
+        const struct flow_key *key = &stage->unless->keys.items[i];
+        if (key->earlier.span.begin != key->own.span.begin)
+            return scanner_fail(scanner, key->earlier.span,
+                                "the stage's key names the earlier field; give only this event's");
+    }
+    return 0;
+}
+
+static int scan_stage(struct flow_stage *stage, bool is_first, struct scanner *scanner)
+{
+    if (!is_first && take_itself(stage, scanner)) {
+        if (repeat_events(stage, stage - 1, scanner->error) < 0)
+            return -1;
+    } else if (scan_events(stage, scanner) < 0 || scan_use(stage, is_first, scanner) < 0) {
+        return -1;
+    }
     if (scanner_take_word(scanner, "at") && reference_scan(&stage->at, scanner) < 0)
         return -1;
 
     struct span label = stage->event_span;
     if (scanner_take_word(scanner, "as") && flow_scan_word(scanner, "a label", &label) < 0)
         return -1;
-    return (stage->label = scanner_copy(scanner, label)) ? 0 : -1;
+    if (!(stage->label = scanner_copy(scanner, label)))
+        return -1;
+    return scanner_take_word(scanner, "unless") ? scan_unless(stage, is_first, scanner) : 0;
 }
 
 static int scan_name(struct flow_definition *definition, struct scanner *scanner)
@@ -156,10 +238,8 @@ static int check_first_keys(const struct flow_stage *stages, struct scanner *sca
     return 0;
 }
 
-static int scan_flow(struct flow_definition *definition, struct scanner *scanner)
+static int scan_stages(struct flow_definition *definition, struct scanner *scanner)
 {
-    if (scan_name(definition, scanner) < 0)
-        return -1;
     do {
         size_t index = definition->stages.count;
         if (index == MOST_STAGES)
@@ -183,6 +263,38 @@ static int scan_flow(struct flow_definition *definition, struct scanner *scanner
     return check_first_keys(definition->stages.items, scanner);
 }
 
+static int scan_ready_flow(struct flow_definition *definition, bool is_named,
+                           struct scanner *scanner)
+{
+    const struct ready_flow *ready = ready_flow_scan(scanner);
+    if (!ready)
+        return -1;
+    if (!is_named) {
+        free(definition->name);
+        if (!(definition->name = strdup(ready->name)))
+            return error_no_memory(scanner->error);
+        for (char *hyphen; (hyphen = strchr(definition->name, '-'));)
+            *hyphen = '_';
+    }
+    definition->text = ready->definition;
+    if (scan_stages(definition, &(struct scanner){ready->definition, 0, scanner->error}) < 0)
+        return -1;
+    if (scanner_take_word(scanner, "within"))
+        return scan_within(definition, scanner);
+    return *scanner_rest(scanner)
+               ? scanner_expected(scanner, "\"within\" or nothing after a ready-made flow")
+               : 0;
+}
+
+static int scan_flow(struct flow_definition *definition, struct scanner *scanner)
+{
+    if (scan_name(definition, scanner) < 0)
+        return -1;
+    bool is_named = scanner->at > 0;
+    return scanner_take(scanner, "@") ? scan_ready_flow(definition, is_named, scanner)
+                                      : scan_stages(definition, scanner);
+}
+
 int flow_definition_parse(struct flow_definition **out, const char *source, struct error *error)
 {
     struct flow_definition *definition = calloc(1, sizeof(*definition));
@@ -190,6 +302,7 @@ int flow_definition_parse(struct flow_definition **out, const char *source, stru
         free(definition);
         return error_no_memory(error);
     }
+    definition->text = definition->source;
     definition->within = INT64_MAX;
 
     struct scanner scanner = {.source = source, .error = error};
@@ -209,6 +322,12 @@ static void free_stage(struct flow_stage *stage)
         reference_free(&stage->keys.items[i].earlier);
     }
     free(stage->keys.items);
+    for (size_t i = 0; i < stage->patterns.count; i++)
+        free(stage->patterns.items[i].name);
+    free(stage->patterns.items);
+    if (stage->unless)
+        free_stage(stage->unless);
+    free(stage->unless);
     reference_free(&stage->at);
     expression_free(stage->condition);
     free(stage->label);
@@ -225,6 +344,28 @@ void flow_definition_free(struct flow_definition *definition)
     free(definition->name);
     free(definition->source);
     free(definition);
+}
+
+static bool defines(const struct schema *schema, const char *pattern)
+{
+    for (size_t i = 0; i < schema->events.count; i++)
+        if (glob_match(pattern, schema->events.items[i]->name))
+            return true;
+    return false;
+}
+
+bool flow_stage_fits(const struct flow_stage *stage, const struct event_class *class)
+{
+    for (size_t i = 0; i < stage->patterns.count; i++) {
+        const struct flow_pattern *pattern = &stage->patterns.items[i];
+        if (!glob_match(pattern->name, class->name))
+            continue;
+        while (pattern->stands_in && !defines(class->schema, pattern[-1].name))
+            pattern--;
+        if (!pattern->stands_in)
+            return true;
+    }
+    return false;
 }
 
 int flow_definition_blame(const struct flow_definition *definition, struct error *error)

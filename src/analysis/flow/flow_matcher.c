@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/kernel/implied_context.h"
 #include "analysis/thread.h"
-#include "base/glob.h"
 
 #define SINCE_1970_FROM INT64_C(1000000000000000000)
 
@@ -33,9 +33,17 @@ struct stage {
     bool waits;
     bool passes_key_on; /* the next stage asks for the very fields of its own key */
     struct stage_counts counts;
+    struct stage *unless; /* or NULL; only its definition and keys are used */
+};
+
+enum fit_role {
+    FIT_CONTINUES,
+    FIT_DROPS,      /* as the stage's `unless` */
+    FIT_TELLS_TASK, /* it has no stage */
 };
 
 struct fit {
+    enum fit_role role;
     struct stage *stage;
     struct condition condition; /* zeroed if there is none */
 };
@@ -54,6 +62,8 @@ struct flow_matcher {
     struct chain_store store;
     struct key key;
     struct thread_reader threads;
+    bool implies_context;
+    struct implied_context implied;
     struct stage *last;
     struct stage stages[];
 };
@@ -102,6 +112,15 @@ static void end_waits(struct flow_matcher *matcher, struct stage *stage)
     }
 }
 
+/* The field is absent from the event, but the kernel's other events may tell it. */
+__attribute__((noinline)) static bool read_implied(struct flow_matcher *matcher,
+                                                   const struct reference *field,
+                                                   const struct event *event, struct value *value)
+{
+    return !context_may_be_implied(field) ||
+           implied_context_read(&matcher->implied, field, event, value);
+}
+
 /*
  * Builds the stage's key in matcher->key: an event's own, or else that of the chain which the event
  * makes with `previous`. Returns 1, or 0 if a field is absent, or -1.
@@ -113,8 +132,11 @@ build_key(struct flow_matcher *matcher, struct stage *stage, bool own, const str
     key_clear(&matcher->key);
     for (size_t i = 0; i < stage->definition->keys.count; i++) {
         struct value value;
-        if (!(own ? field_reader_read(&stage->keys[i].own, event, &value)
-                  : chain_read_latest(&stage->keys[i].earlier, event, previous, &value)) ||
+        struct field_reader *reader = own ? &stage->keys[i].own : &stage->keys[i].earlier;
+        if (!(own ? field_reader_read(reader, event, &value)
+                  : chain_read_latest(reader, event, previous, &value)) ||
+            (value.kind == VALUE_ABSENT &&
+             !read_implied(matcher, reader->reference, event, &value)) ||
             !key_add(&matcher->key, &value))
             return error_no_memory(error);
         if (value.kind == VALUE_ABSENT)
@@ -236,6 +258,16 @@ static int open_chain(struct flow_matcher *matcher, struct stage *stage, struct 
     return 0;
 }
 
+/* The chain's last event is also that of `stage`. */
+static int reach_by_itself(struct flow_matcher *matcher, struct stage *stage, struct chain *chain,
+                           struct error *error)
+{
+    int64_t time;
+    if (flow_read_time(&stage->at, chain_event(chain), &time, error) < 0)
+        return -1;
+    return reach(matcher, stage, chain, chain_event(chain), time, false, error);
+}
+
 /* The event has been accepted for the stage, after `previous`. `has_own_key`: matcher->key is its.
  */
 static int reach(struct flow_matcher *matcher, struct stage *stage, struct chain *previous,
@@ -265,7 +297,9 @@ static int reach(struct flow_matcher *matcher, struct stage *stage, struct chain
     if (observer->reached)
         result =
             observer->reached(observer->context, chain, (size_t)(stage - matcher->stages), error);
-    if (result == 0 && keyed && !complete)
+    if (result == 0 && !complete && stage[1].definition->is_itself)
+        result = reach_by_itself(matcher, stage + 1, chain, error);
+    else if (result == 0 && keyed && !complete)
         return open_chain(matcher, stage + 1, chain, error);
     if (result == 0 && complete)
         result = observer->completed(observer->context, chain, error);
@@ -326,6 +360,38 @@ static int try_stage(struct flow_matcher *matcher, struct stage *stage, const st
     return result;
 }
 
+static int drop_chains(struct flow_matcher *matcher, struct stage *stage, const struct event *event,
+                       struct error *error)
+{
+    int keyed = build_key(matcher, stage->unless, true, event, NULL, error);
+    for (struct key_entry *found; keyed > 0 && (found = find_chain(matcher, stage));)
+        drop(matcher, &stage->open, found);
+    return keyed;
+}
+
+static int try_fit(struct flow_matcher *matcher, const struct fit *fit, const struct event *event,
+                   struct error *error)
+{
+    if (fit->role == FIT_CONTINUES)
+        return try_stage(matcher, fit->stage, event, error);
+    if (fit->role == FIT_DROPS)
+        return drop_chains(matcher, fit->stage, event, error);
+    return implied_context_offer(&matcher->implied, event) ? 0 : error_no_memory(error);
+}
+
+static int add_if_fit(struct class_fits *known, struct fit fit, const struct flow_stage *definition,
+                      const struct event_class *class, struct error *error)
+{
+    int fits = definition && !definition->is_itself && flow_stage_fits(definition, class);
+    if (fits && definition->condition)
+        fits = condition_bind(&fit.condition, definition->condition, class, error);
+    if (fits > 0 && !array_push(&known->fits, fit)) {
+        condition_free(&fit.condition);
+        return error_no_memory(error);
+    }
+    return fits;
+}
+
 static bool is_known(const struct flow_matcher *matcher, size_t class_index)
 {
     return class_index < matcher->classes.capacity && matcher->classes.items[class_index].known;
@@ -340,18 +406,14 @@ static int learn_class(struct flow_matcher *matcher, const struct event_class *c
     known->known = true;
 
     for (struct stage *stage = matcher->last + 1; !class->replayed && stage > matcher->stages;) {
-        struct fit fit = {.stage = --stage};
-        const struct flow_stage *definition = stage->definition;
-        int fits = glob_match(definition->event, class->name);
-        if (fits && definition->condition)
-            fits = condition_bind(&fit.condition, definition->condition, class, error);
-        if (fits < 0)
+        const struct flow_stage *definition = (--stage)->definition;
+        if (add_if_fit(known, (struct fit){FIT_CONTINUES, stage}, definition, class, error) < 0 ||
+            add_if_fit(known, (struct fit){FIT_DROPS, stage}, definition->unless, class, error) < 0)
             return -1;
-        if (fits && !array_push(&known->fits, fit)) {
-            condition_free(&fit.condition);
-            return error_no_memory(error);
-        }
     }
+    if (matcher->implies_context && implied_context_learns_from(class) &&
+        !array_push(&known->fits, (struct fit){FIT_TELLS_TASK}))
+        return error_no_memory(error);
     return 0;
 }
 
@@ -367,7 +429,7 @@ __attribute__((noinline)) static int try_stages(struct flow_matcher *matcher,
     for (size_t i = 0; i < known->fits.count; i++) {
         const struct fit *fit = &known->fits.items[i];
         if ((!fit->condition.expression || condition_holds(&fit->condition, event)) &&
-            try_stage(matcher, fit->stage, event, error) < 0)
+            try_fit(matcher, fit, event, error) < 0)
             return -1;
     }
     return 0;
@@ -427,7 +489,19 @@ static bool prepare_stage(struct stage *stage, const struct flow_stage *definiti
         stage->keys[i].own.reference = &definition->keys.items[i].own;
         stage->keys[i].earlier.reference = &definition->keys.items[i].earlier;
     }
-    return stage->keys != NULL;
+    if (!stage->keys || !definition->unless)
+        return stage->keys != NULL;
+    stage->unless = calloc(1, sizeof(*stage->unless));
+    return stage->unless && prepare_stage(stage->unless, definition->unless, 0);
+}
+
+static bool implies_context(const struct flow_stage *stage)
+{
+    for (size_t i = 0; i < stage->keys.count; i++)
+        if (context_may_be_implied(&stage->keys.items[i].own) ||
+            context_may_be_implied(&stage->keys.items[i].earlier))
+            return true;
+    return stage->unless && implies_context(stage->unless);
 }
 
 int flow_matcher_create(struct flow_matcher **out, const struct flow_definition *definition,
@@ -446,6 +520,7 @@ int flow_matcher_create(struct flow_matcher **out, const struct flow_definition 
     matcher->last = &matcher->stages[count - 1];
 
     for (size_t i = 0; i < count; i++) {
+        matcher->implies_context |= implies_context(&definition->stages.items[i]);
         matcher->stages[i].passes_key_on =
             i + 1 < count &&
             passes_key_on(&definition->stages.items[i], &definition->stages.items[i + 1]);
@@ -460,6 +535,9 @@ int flow_matcher_create(struct flow_matcher **out, const struct flow_definition 
 
 static void free_stage(struct stage *stage)
 {
+    if (stage->unless)
+        free_stage(stage->unless);
+    free(stage->unless);
     free(stage->places);
     key_table_free(&stage->open);
     key_table_free(&stage->waiting);
@@ -483,6 +561,7 @@ void flow_matcher_free(struct flow_matcher *matcher)
         free(matcher->classes.items[i].fits.items);
     }
     free(matcher->classes.items);
+    implied_context_free(&matcher->implied);
     thread_reader_free(&matcher->threads);
     key_free(&matcher->key);
     chain_free_all(&matcher->store);

@@ -256,8 +256,6 @@ static void on_wake(const struct step *step)
     enum task_state state = state_of(task);
     if (state == TASK_BLOCKED)
         name_waker(task, task->waker);
-    if (state == TASK_UNKNOWN && step->kernel->kind != KERNEL_WAKEUP_NEW)
-        return; /* it may be on a CPU already */
     if (state != TASK_RUNNABLE) {
         enter(step, task, TASK_RUNNABLE);
         task->cpu = -1;

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/glob.h"
 #include "base/units.h"
 #include "export/perfetto/perfetto_protos.h"
 #include "export/perfetto/protobuf.h"
@@ -102,7 +101,7 @@ bool perfetto_arrows_may_touch(const struct perfetto_arrows *arrows,
     for (size_t i = 0; i < arrows->flows.count; i++) {
         const struct flow_definition *definition = arrows->flows.items[i].definition;
         for (size_t j = 0; j < definition->stages.count; j++)
-            if (glob_match(definition->stages.items[j].event, class->name))
+            if (flow_stage_fits(&definition->stages.items[j], class))
                 return true;
     }
     return false;

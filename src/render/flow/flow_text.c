@@ -247,7 +247,7 @@ static void add_event(struct report *report, const struct slow_flow *slow, size_
         .from = chain->previous ? chain->previous->time : 0,
         .time = chain->time,
         .event = chain_event(chain),
-        .names_event = strchr(report->stages[stage].event, '*') != NULL,
+        .names_event = report->stages[stage].fits_several,
     };
     waterfall_add(&waterfall, &step);
 }

@@ -77,7 +77,7 @@ static void add_steps(const struct page *page, struct snapshot_reason *reason)
                       &(struct waterfall_step){
                           step->label, i > 0, snapshot_reason_time(reason, i ? i - 1 : 0),
                           snapshot_reason_time(reason, i), step->event,
-                          reason->flow && strchr(reason->flow->stages.items[i].event, '*'),
+                          reason->flow && reason->flow->stages.items[i].fits_several,
                           "not in the snapshot"});
     }
     if (awaited)

@@ -124,6 +124,10 @@ void why_add_detail(struct text *out, const struct flow_results *results,
         text_add(out, "the event does not name its thread; LTTng's add-context -t vtid would");
         return;
     }
+    if (part->state == WHY_UNKNOWN && !part->culprit.kind && results->has_kernel_events) {
+        text_add(out, "the kernel's events begin later, or are those of another host");
+        return;
+    }
     if (part->state != WHY_QUEUED) {
         why_add_culprit(out, part);
         return;

@@ -37,7 +37,7 @@ void why_text(const struct page *page, const struct flow_results *results,
                     why_state_names[part->state]);
         why_add_hop(&words, results, part->stage, page_arrow(page));
         add_wrapped_line(page, &words, HOP_COLUMN);
-        if (part->state == WHY_UNKNOWN && !part->culprit.kind)
+        if (part->state == WHY_UNKNOWN && !results->has_kernel_events)
             continue; /* that there are no kernel events is said once, with the causes */
         why_add_detail(&words, results, slow, part, (struct why_style){page_arrow(page)});
         if (!words.length)
@@ -62,18 +62,14 @@ static void add_title(const struct page *page, const struct flow_results *result
 static void add_what_would_tell(const struct page *page, const struct flow_results *results,
                                 const struct cause *cause, struct text *words)
 {
-    if (cause->state != WHY_UNKNOWN || !results->slowest.count)
+    if (cause->state != WHY_UNKNOWN || !results->slowest.count || results->has_kernel_events)
         return;
-    const struct slow_flow *slow = results->slowest.items;
-    const struct chain *hop = slow_flow_stage(slow, cause->main_stage);
     struct why_part part = {cause->main_stage, WHY_UNKNOWN};
-    hop_explain(hop, &part);
-    if (!part.culprit.kind && results->has_kernel_events && hop_wait_of(hop))
-        return; /* the slowest flow has nothing unknown there to go by */
     page_ink(page, INK_FAINT);
     text_add(page->out, "  ");
     text_add(words, "For what is unknown: ");
-    why_add_detail(words, results, slow, &part, (struct why_style){page_arrow(page)});
+    why_add_detail(words, results, results->slowest.items, &part,
+                   (struct why_style){page_arrow(page)});
     add_wrapped_line(page, words, 2);
 }
 

@@ -69,7 +69,7 @@ static void add_violation_steps(const struct page *page, const struct rule_resul
         add_hop_and_thread(page, step, threads);
 
         struct text fields = {0};
-        if (result->flow && strchr(result->flow->stages.items[i].event, '*'))
+        if (result->flow && result->flow->stages.items[i].fits_several)
             text_format(&fields, "%s: ", chain_event(step)->class->name);
         event_text_fields(&fields, chain_event(step));
         end_with(page, &fields, ", ", STEP_INDENT + columns + HOP_COLUMNS + THREAD_COLUMNS);
