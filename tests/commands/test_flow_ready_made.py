@@ -58,8 +58,7 @@ def replay(events):
     ("kernel-and-user/kernel", ["wakeup", "offcpu", "syscall", "block"])])
 def test_real_traces_agree_with_a_replay(eosin, cases, trace, names):
     trace = cases / "traces" / trace
-    expected = replay(printed(eosin("print", trace, "--json", "-e",
-                                    "sched_switch,sched_wak*,syscall_*,block_rq_*")))
+    expected = replay(printed(eosin("print", trace, "--json")))
     for name in names:
         report, durations = report_of(eosin, trace, "@" + name), expected[name]
         total = report["total"]

@@ -6,6 +6,7 @@ import pytest
 
 from browser import chromium, overflows, pixels, rows, settle, spans
 from flow_trace import Loss, event
+from kernel_trace import kernel, switch, waking, write_kernel_trace
 
 PINK, BLUE, ORANGE = "ee3377", "1680c4", "ee7733"
 ORDER = "order = rx -> new(id) -> sent(id)"
@@ -312,3 +313,19 @@ def test_a_snapshots_page_begins_with_the_reason_and_the_offending_flow(rig, sho
     assert first.locator(".waterfall .name > :first-child").all_inner_texts() == \
         ["work:accepted", "work:begun"]
     assert "work:done had not come" in first.inner_text()
+
+
+def test_a_snapshot_s_offender_is_split_by_the_kernel_s_events(show, made_trace, tmp_path):
+    steps = [event(100, "begin", 7), event(1100, "end", 7)]
+    env = {"eosin_trigger": "slow", "eosin_trigger_flow": "job",
+           "eosin_flow_0": "job = begin -> end"}
+    for number, step in enumerate(steps):
+        env |= {f"eosin_trigger_event_name_{number}": step.name,
+                f"eosin_trigger_event_time_{number}": step.time,
+                f"eosin_trigger_event_vtid_{number}": 7}
+    beside = write_kernel_trace(tmp_path / "kernel", [
+        switch(50, 0, 7), kernel(190, "syscall_entry_read"), switch(200, 7, 5), waking(800, 7),
+        switch(900, 5, 7)])
+    parts = rows(show("flows", made_trace(steps, env=env), beside), ".offender .why")
+    assert [part[0] for part in parts] == ["blocked", "running", "runnable"]
+    assert "in read, woken by task5 (tid 5)" in parts[0][2]
