@@ -100,8 +100,8 @@ static int add_older_period(struct period_set *set, const struct arguments *argu
     return result;
 }
 
-static int read_periods(struct period_set *set, const struct arguments *arguments,
-                        struct error *error)
+int period_set_from_options(struct period_set *set, const struct arguments *arguments,
+                            struct error *error)
 {
     bool is_new_style =
         option_given(arguments, "period") || option_given(arguments, "period-captures");
@@ -141,8 +141,8 @@ static const char *joined(struct period_request *request, const struct arguments
 }
 
 /* A bound between two nanoseconds is moved inward, so that it admits the same durations. */
-static int read_bound(const struct arguments *arguments, const char *name, int64_t *ns,
-                      struct error *error)
+int option_duration_bound(const struct arguments *arguments, const char *name, int64_t *ns,
+                          struct error *error)
 {
     const char *value = option_value(arguments, name);
     if (!value)
@@ -164,10 +164,10 @@ static int read_durations(struct period_request *request, const struct arguments
     struct bin_range *fixed = &request->view.binning.fixed;
     options->shortest = fixed->low = INT64_MIN;
     options->longest = fixed->high = INT64_MAX;
-    if (read_bound(arguments, "min-duration", &options->shortest, error) < 0 ||
-        read_bound(arguments, "max-duration", &options->longest, error) < 0 ||
-        read_bound(arguments, "min", &fixed->low, error) < 0 ||
-        read_bound(arguments, "max", &fixed->high, error) < 0)
+    if (option_duration_bound(arguments, "min-duration", &options->shortest, error) < 0 ||
+        option_duration_bound(arguments, "max-duration", &options->longest, error) < 0 ||
+        option_duration_bound(arguments, "min", &fixed->low, error) < 0 ||
+        option_duration_bound(arguments, "max", &fixed->high, error) < 0)
         return -1;
     options->shortest = fixed->low > options->shortest ? fixed->low : options->shortest;
     options->longest = fixed->high < options->longest ? fixed->high : options->longest;
@@ -276,7 +276,7 @@ int period_request_read(struct period_request *request, const struct arguments *
     options->select = joined(request, arguments, "select");
     options->aggregate_by = joined(request, arguments, "aggregate-by");
     options->group_by = joined(request, arguments, "group-by");
-    if (read_periods(&request->set, arguments, error) < 0 ||
+    if (period_set_from_options(&request->set, arguments, error) < 0 ||
         read_durations(request, arguments, error) < 0 ||
         read_views(request, arguments, error) < 0 ||
         read_order(&options->order, option_value(arguments, "order-by"), error) < 0 ||

@@ -20,5 +20,11 @@ int period_request_read(struct period_request *request, const struct arguments *
                         struct error *error);
 void period_request_free(struct period_request *request);
 
+/* The parts that `eosin report` shares. A bound is in microseconds unless it has a unit. */
+int period_set_from_options(struct period_set *set, const struct arguments *arguments,
+                            struct error *error);
+int option_duration_bound(const struct arguments *arguments, const char *name, int64_t *ns,
+                          struct error *error);
+
 /* Writes the definition that --period-begin and its companions stand for. */
 void period_older_definition(struct text *out, const struct arguments *arguments);
