@@ -8,6 +8,7 @@ import live
 import periods
 import reading
 import recording
+import reports
 import sessions
 import triggers
 from table import Row
@@ -18,7 +19,7 @@ def main(build: Path, names: list[str]) -> int:
     known = {benchmark.__name__: benchmark
              for benchmark in (*recording.BENCHMARKS, *reading.BENCHMARKS, *flows.BENCHMARKS,
                                *periods.BENCHMARKS, *sessions.BENCHMARKS, *triggers.BENCHMARKS,
-                               *live.BENCHMARKS)}
+                               *live.BENCHMARKS, *reports.BENCHMARKS)}
     for name in names:
         if name not in known:
             print(f"there is no benchmark \"{name}\"; they are {', '.join(known)}", file=sys.stderr)

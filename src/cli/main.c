@@ -15,6 +15,7 @@ extern const struct command export_command;
 extern const struct command flows_command;
 extern const struct command info_command;
 extern const struct command periods_command;
+extern const struct command report_command;
 extern const struct command print_command;
 extern const struct command record_command;
 extern const struct command recover_command;
@@ -43,6 +44,7 @@ static const struct listed_command commands[] = {
     {.heading = "Analyse"},
     {"flows", &flows_command},
     {"periods", &periods_command},
+    {"report", &report_command},
     {"diff", &diff_command},
     {"check", &check_command},
 
