@@ -1,8 +1,10 @@
 """`eosin report` on small kernel traces whose answers are known exactly."""
 import json
+import subprocess
 
 import pytest
 
+from conftest import EOSIN
 from flow_trace import CLOCK_OFFSET, Loss, event, write_trace
 from kernel_workload import block, call, kernel, switch, wake, write_kernel_trace, write_workload
 
@@ -61,6 +63,19 @@ def test_a_trace_of_one_process_gives_its_use_and_not_the_cpus(report):
     assert not [row for row in result["rows"] if row["tid"] in (51, 52)]
     assert pick(result["cpus"], "usage", "unknown", "uncertain") == [(None, 700, True)]
     assert "only some tasks" in result["notes"][0]
+
+
+def test_in_a_trace_of_one_process_a_stranger_is_neither_a_waker_nor_credited(report):
+    items = [kernel(0, "other"), switch(100, 50, 7), switch(200, 7, 51), switch(300, 52, 7),
+             switch(400, 7, 53), wake(500, 7), switch(600, 54, 7), kernel(1000, "other")]
+    assert pick(report("cpu", items)["rows"], "tid", "usage") == [(7, 60), (50, None)]
+    assert pick(report("sched", items, "--log")["log"], "duration", "waker") == [(100, "(unknown)")]
+
+
+def test_time_after_a_cpus_stream_has_ended_is_unknown(report):
+    result = report("cpu", [switch(0, 0, 7), kernel(300, "other"), switch(0, 0, 8, cpu=1),
+                            kernel(1000, "other", 1)])
+    assert pick(result["cpus"], "busy", "unknown") == [(300, 700), (1000, 0)]
 
 
 def test_a_reused_tid_is_another_task(report):
@@ -283,6 +298,25 @@ def test_every_report_has_a_text_form(eosin, tmp_path):
     for name, shown in ("cpu", "usage"), ("sched", "p99.9"), ("irq", "disk3"), \
             ("syscalls", "close"), ("io", "/data/6"), ("mem", "pages_freed"):
         assert shown in eosin("report", name, trace).stdout
+
+
+@pytest.mark.unsanitized
+def test_memory_does_not_grow_with_the_trace(tmp_path):
+    def peak_kilobytes(name, trace):
+        done = subprocess.run(["time", "--format=%M", EOSIN, "report", name, trace, "--log",
+                               "--stats", "--top", "--max-rows=4"], stdout=subprocess.DEVNULL,
+                              stderr=subprocess.PIPE, text=True, check=True, timeout=60)
+        return int(done.stderr.split()[-1])
+
+    def tasks_that_come_and_go(count):
+        return write_kernel_trace(tmp_path / str(count), [item for n in range(count) for item in (
+            fork(9 * n, 1, n + 2, n + 2), switch(9 * n + 1, 1, n + 2),
+            *call(9 * n + 2, 9 * n + 3, "open", 3, filename="/" + "x" * 200, flags=0),
+            switch(9 * n + 4, n + 2, 1), kernel(9 * n + 5, "sched_process_free", tid=n + 2))])
+
+    short, long = tasks_that_come_and_go(6000), tasks_that_come_and_go(24000)
+    for name in "cpu", "syscalls", "io":
+        assert peak_kilobytes(name, long) < peak_kilobytes(name, short) + 3000
 
 
 def test_a_trace_of_lttng_2_13_is_read_and_split_by_its_user_events(eosin, cases):

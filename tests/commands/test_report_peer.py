@@ -41,16 +41,18 @@ def rows(tables, kind, title=""):
     return found
 
 
-def ours(eosin, report, trace):
-    return json.loads(eosin("report", report, trace, "--json").stdout)
+def ours(eosin, report, trace, *options):
+    return json.loads(eosin("report", report, trace, "--json", *options).stdout)
 
 
 def figures(row):
-    return [row["count"], row["min"], row["mean"], row["max"], row["stdev"]]
+    return [row["count"], row["min"], row["mean"], row["max"],
+            row["stdev"] if row["count"] > 2 else None]
 
 
 def near(cells):
-    return [None if isinstance(cell, dict) else pytest.approx(cell) for cell in cells[:5]]
+    """Some of its commands give no deviation for two values."""
+    return [*map(pytest.approx, cells[:4]), pytest.approx(cells[4]) if cells[0] > 2 else None]
 
 
 def test_cpu_use_agrees_but_for_the_idle_time_before_a_first_switch(eosin, real):
@@ -100,8 +102,9 @@ def test_system_calls_agree(eosin, real):
     assert {(row["tid"], row["call"]): figures(row) for row in report["task_calls"]} == expected
 
 
-def test_bytes_read_and_written_agree(eosin, real):
-    peer, report = theirs("iousagetop", real, "--limit=100000"), ours(eosin, "io", real)
+def test_bytes_agree_but_for_the_splices_that_the_peer_drops(eosin, real):
+    peer = theirs("iousagetop", real, "--limit=100000")
+    report = ours(eosin, "io", real, "--operation=read,write")
     for theirs_is, ours_is in ("[read]", "read"), ("[written]", "written"):
         assert {row["tid"]: row[ours_is] for row in report["rows"] if row[ours_is]} == {
             row[0]["tid"]: row[1] for row in rows(peer, "per-process-top", theirs_is) if row[1]}
@@ -111,19 +114,16 @@ def test_bytes_read_and_written_agree(eosin, real):
                           if row["name"].startswith("/") and row[ours_is]} == paths
 
 
-def test_io_latencies_agree_once_transfers_count_as_reads_and_as_writes(eosin, real):
+def test_io_latencies_agree(eosin, real):
     peer = theirs("iolatencystats", real)
     operations = {row["name"]: row for row in ours(eosin, "io", real)["operations"]}
-    for name, count, least, mean, most, _ in rows(peer, "syscall-latency-stats"):
-        parts = [operations[name.lower()]] + [operations["transfer"]] * (name in ("Read", "Write"))
-        assert (count, least, most, pytest.approx(count * mean)) == (
-            sum(part["count"] for part in parts), min(part["min"] for part in parts),
-            max(part["max"] for part in parts), sum(part["time"] for part in parts))
+    for name, *cells in rows(peer, "syscall-latency-stats"):
+        assert figures(operations[name.lower()]) == near(cells)
 
 
 def test_pages_soft_interrupts_and_block_requests_agree_on_a_made_up_trace(eosin, tmp_path):
     """The real trace has none of these in a form that the peer reads."""
-    trace = write_workload(tmp_path / "trace", 400)
+    trace = write_workload(tmp_path / "trace", 200)
     peer, report = theirs("memtop", trace, "--limit=1000"), ours(eosin, "mem", trace)
     for kind, key in ("allocd", "allocations"), ("freed", "frees"):
         assert Counter({row["tid"]: row[key] for row in report["rows"]}) == Counter(
@@ -133,5 +133,5 @@ def test_pages_soft_interrupts_and_block_requests_agree_on_a_made_up_trace(eosin
     assert [figures(row) for row in report["rows"] if row["kind"] == "soft"] == [near(soft[1:])]
     assert figures(report["raises"][0]) == near(soft[6:])
 
-    [disk] = rows(theirs("iolatencystats", trace), "part-latency-stats")
+    [disk] = rows(theirs("iolatencystats", trace), "disk-latency-stats")
     assert figures(ours(eosin, "io", trace)["devices"][0]) == near(disk[1:])

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "ctf/packet.h"
+
 enum {
     KERNEL_NAME_LENGTH = 15,
     PATH_SIZE = 4096
@@ -19,7 +21,7 @@ static void task_start(struct task *task, int64_t tid, int64_t born)
     task->is = (struct task_identity){tid, REPORT_UNKNOWN, born, "(unknown)"};
     task->cpu = -1;
     task->woken = task->file_table = REPORT_UNKNOWN;
-    task->lacks_switches = task->has_waker = false;
+    task->lacks_switches = task->is_followed = task->has_waker = false;
 }
 
 static void task_clear(struct task *task)
@@ -180,12 +182,37 @@ static void learn_exec(struct machine *machine, const struct kernel_moment *mome
     descriptors_exec(&task->descriptors);
 }
 
+/* Returns the ns between two values of the event's clock, of which a packet may hold a part. */
+static int64_t packet_span(const struct event *event, uint64_t from, uint64_t to, uint64_t mask)
+{
+    const struct schema_clock *clock = event->class->declaration->stream->clock;
+    uint64_t ns = clock ? cycles_to_ns((to - from) & mask, clock->frequency) : 0;
+    return ns > INT64_MAX ? 0 : (int64_t)ns;
+}
+
+static void learn_coverage(struct cpu *cpu, const struct kernel_moment *moment)
+{
+    const struct event *event = moment->event;
+    const struct packet *packet = event->packet;
+    int64_t before = 0, after = 0;
+    if (packet->roles & ROLE_TIME)
+        before = packet_span(event, packet->begin, event->cycles, packet->begin_mask);
+    if (packet->roles & ROLE_END_TIME)
+        after = packet_span(event, event->cycles, packet->end, packet->end_mask);
+    if (cpu->first_time == REPORT_UNKNOWN) {
+        cpu->first_time = moment->time;
+        cpu->covered_from = time_between(before, moment->time);
+    }
+    cpu->covered_until = time_between(-after, moment->time);
+    cpu->packet = packet->number;
+}
+
 void machine_learn(struct machine *machine, const struct kernel_moment *moment)
 {
     struct cpu *cpu = moment->cpu;
-    if (cpu->first_time == REPORT_UNKNOWN)
-        cpu->first_time = moment->time;
-    cpu->last_time = moment->time;
+    if (cpu->first_time == REPORT_UNKNOWN || cpu->packet != moment->event->packet->number ||
+        cpu->covered_until < moment->time)
+        learn_coverage(cpu, moment);
     if (kernel_has(moment->class, KERNEL_CONTEXT_TID))
         cpu->context_tid = moment_number(moment, KERNEL_CONTEXT_TID);
     for (; machine->tasks.count > MACHINE_MOST_TASKS; machine->forgotten++)
@@ -229,6 +256,8 @@ struct task_switch machine_read_switch(struct machine *machine, const struct ker
         .next = named_task(machine, moment, KERNEL_NEXT_TID, KERNEL_NEXT_COMM),
     };
     take_pid(change.previous, moment, KERNEL_CONTEXT_PID);
+    if (change.previous && change.previous->is.tid == cpu->tid)
+        change.previous->is_followed = true;
     if (cpu->tid == REPORT_UNKNOWN || cpu->tid == moment_number(moment, KERNEL_TID) ||
         cpu_lost_since(cpu, cpu->since))
         return change;

@@ -33,6 +33,7 @@ struct task {
     struct task_identity is;
     int64_t cpu;         /* on which it was last switched in, or -1 */
     bool lacks_switches; /* though nothing was lost */
+    bool is_followed;    /* a turn of its was seen whole, or a context named it */
 
     int64_t woken; /* or REPORT_UNKNOWN */
     bool has_waker;
@@ -52,7 +53,9 @@ struct open_irq {
 
 struct cpu {
     int64_t number;
-    int64_t first_time, last_time;
+    int64_t first_time;                  /* unknown while it has had no event */
+    int64_t covered_from, covered_until; /* by the packets of its events so far */
+    uint64_t packet;                     /* the number of the last of those */
     int64_t tid, since;  /* from its last switch; both are unknown before the first */
     int64_t priority;    /* likewise */
     int64_t context_tid; /* of its last event, or unknown */
@@ -118,6 +121,12 @@ void machine_learn(struct machine *machine, const struct kernel_moment *moment);
 /* A switch takes two steps, between which the CPU is still as it was. */
 struct task_switch machine_read_switch(struct machine *machine, const struct kernel_moment *moment);
 void machine_switch(const struct kernel_moment *moment, const struct task_switch *change);
+
+/* A trace with gaps holds only some tasks. Tells whether this seems to be one of them. */
+static inline bool machine_follows(const struct machine *machine, const struct task *task)
+{
+    return !machine->gaps || (task && task->is_followed && !task->lacks_switches);
+}
 
 bool machine_is_running(const struct machine *machine, const struct task *task);
 

@@ -65,7 +65,7 @@ static void emit_turn(struct report *report, struct report_section *section, con
     if (begin == REPORT_UNKNOWN) {
         /* In a snapshot, a busy CPU's stream begins later than an idle one's. */
         begin = cursor_coverage(report->cursor).common_begin;
-        begin = begin > cpu->first_time ? cpu->first_time : begin;
+        begin = begin > cpu->covered_from ? cpu->covered_from : begin;
         begin = begin < report->first_time ? report->first_time : begin;
         emit_unseen(report, section, cpu, report->first_time, begin);
     }
@@ -139,14 +139,16 @@ static bool count(struct report_section *section, const struct report_sample *sa
 static void end_turn(struct report *report, struct report_section *section, const struct cpu *cpu)
 {
     int64_t tid = cpu->since == REPORT_UNKNOWN ? cpu->context_tid : cpu->tid, end = section->end;
-    if (section == report_whole(report)) {
+    if (cpu->covered_until < end) {
+        /* Empty packets may have followed. */
         int64_t covered = cursor_coverage(report->cursor).common_end;
-        covered = covered < cpu->last_time ? cpu->last_time : covered;
+        covered = covered < cpu->covered_until ? cpu->covered_until : covered;
         end = covered < end ? covered : end;
     }
-
-    /* Where switches are missing, a task may have left since its CPU's last event. */
-    if (report->machine.gaps && cpu->context_tid != tid)
+    struct task *task = machine_find_task(&report->machine, tid);
+    if (task && cpu->context_tid == tid)
+        task->is_followed = true;
+    if (!machine_follows(&report->machine, task))
         tid = REPORT_UNKNOWN;
     emit_turn(report, section, cpu, tid, cpu->priority, end);
     emit_unseen(report, section, cpu, end, section->end);
@@ -167,7 +169,7 @@ static void end_section(struct report *report, struct report_section *section)
 
     struct report_table *tasks = &section->tables[TASKS];
     for (struct key_entry *at = machine->tasks.oldest; machine->gaps && at; at = at->newer)
-        if (OWNER_OF(at, struct task)->lacks_switches)
+        if (!machine_follows(machine, OWNER_OF(at, struct task)))
             table_doubt_task(tasks, &OWNER_OF(at, struct task)->is);
     for (size_t i = 0; i < section->tables[CPUS].rows.count; i++) {
         struct report_row *row = section->tables[CPUS].rows.items[i].row;

@@ -36,7 +36,10 @@ static int start(struct report *report, struct error *error)
 static void note_waker(struct report *report, struct task *task, const struct kernel_moment *moment)
 {
     const struct open_irq *irq = interrupt_in_progress(moment->cpu);
-    task->waker = machine_current(&report->machine, moment)->is;
+    const struct task *waker = machine_current(&report->machine, moment);
+    if (!kernel_has(moment->class, KERNEL_CONTEXT_TID) && !machine_follows(&report->machine, waker))
+        waker = &moment->cpu->nobody;
+    task->waker = waker->is;
     task->has_waker = true;
     if (irq) {
         task->waker.tid = task->waker.pid = REPORT_UNKNOWN;
