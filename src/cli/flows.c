@@ -94,7 +94,7 @@ static int start_offended_flow(struct flow_set *set, struct error *error)
 }
 
 /* The reason comes first, since a flow knows the offender by the events that it has found. */
-static int offer(struct flow_set *set, const struct item *item, struct error *error)
+static inline int offer(struct flow_set *set, const struct item *item, struct error *error)
 {
     if (set->reason.steps.count && item->event &&
         snapshot_reason_offer(&set->reason, item->event, error) < 0)

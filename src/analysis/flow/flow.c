@@ -144,9 +144,13 @@ static void keep_if_offender(struct flow *flow, struct chain *chain, size_t stag
 static int observe_wait(void *context, struct chain *chain, size_t stage, struct error *error)
 {
     struct flow *flow = context;
-    if (flow->reason)
-        keep_if_offender(flow, chain, stage);
     return queueing_add(&flow->queueing, chain, stage) ? 0 : error_no_memory(error);
+}
+
+static int observe_offence(void *context, struct chain *chain, size_t stage, struct error *error)
+{
+    keep_if_offender(context, chain, stage);
+    return observe_wait(context, chain, stage, error);
 }
 
 static void drop_wait(void *context, void *annex)
@@ -188,6 +192,8 @@ static int prepare(struct flow *flow, const struct flow_options *options, struct
         return blame_groups(flow, error);
 
     struct flow_observer observer = {observe, flow->why ? observe_wait : NULL, drop_wait, flow};
+    if (flow->why && flow->reason)
+        observer.reached = observe_offence;
     int result =
         flow_matcher_create(&flow->matcher, flow->definition, options->limits, observer, error);
     flow->queueing = (struct queueing){flow->matcher, most_kinds, flow->definition};
@@ -237,7 +243,8 @@ int flow_check_names(const struct flow *flow, const struct class_list *classes, 
     return 0;
 }
 
-int flow_offer(struct flow *flow, const struct item *item, struct error *error)
+__attribute__((noinline)) static int offer_any(struct flow *flow, const struct item *item,
+                                               struct error *error)
 {
     if (flow->why && !activity_offer(&flow->queueing.activity, item))
         return error_no_memory(error);
@@ -246,6 +253,14 @@ int flow_offer(struct flow *flow, const struct item *item, struct error *error)
     if (item->notice->is_loss)
         note_loss(flow, item->notice);
     return 0;
+}
+
+/* A program's events leave here before any register is saved. */
+int flow_offer(struct flow *flow, const struct item *item, struct error *error)
+{
+    if (item->event && (!flow->why || activity_ignores(&flow->queueing.activity, item->event)))
+        return flow_matcher_offer(flow->matcher, item->event, error);
+    return offer_any(flow, item, error);
 }
 
 void flow_advance(struct flow *flow, int64_t time)

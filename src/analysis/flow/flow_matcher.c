@@ -31,6 +31,7 @@ struct stage {
     const struct chain **places;
     size_t next_place;
     bool waits;
+    bool is_repeated;   /* the next stage is `itself` */
     bool passes_key_on; /* the next stage asks for the very fields of its own key */
     struct stage_counts counts;
     struct stage *unless; /* or NULL; only its definition and keys are used */
@@ -113,9 +114,10 @@ static void end_waits(struct flow_matcher *matcher, struct stage *stage)
 }
 
 /* The field is absent from the event, but the kernel's other events may tell it. */
-__attribute__((noinline)) static bool read_implied(struct flow_matcher *matcher,
-                                                   const struct reference *field,
-                                                   const struct event *event, struct value *value)
+__attribute__((noinline, cold)) static bool read_implied(struct flow_matcher *matcher,
+                                                         const struct reference *field,
+                                                         const struct event *event,
+                                                         struct value *value)
 {
     return !context_may_be_implied(field) ||
            implied_context_read(&matcher->implied, field, event, value);
@@ -132,15 +134,18 @@ build_key(struct flow_matcher *matcher, struct stage *stage, bool own, const str
     key_clear(&matcher->key);
     for (size_t i = 0; i < stage->definition->keys.count; i++) {
         struct value value;
-        struct field_reader *reader = own ? &stage->keys[i].own : &stage->keys[i].earlier;
-        if (!(own ? field_reader_read(reader, event, &value)
-                  : chain_read_latest(reader, event, previous, &value)) ||
-            (value.kind == VALUE_ABSENT &&
-             !read_implied(matcher, reader->reference, event, &value)) ||
-            !key_add(&matcher->key, &value))
+        if (!(own ? field_reader_read(&stage->keys[i].own, event, &value)
+                  : chain_read_latest(&stage->keys[i].earlier, event, previous, &value)))
             return error_no_memory(error);
-        if (value.kind == VALUE_ABSENT)
-            return 0;
+        if (value.kind == VALUE_ABSENT) {
+            const struct flow_key *key = &stage->definition->keys.items[i];
+            if (!read_implied(matcher, own ? &key->own : &key->earlier, event, &value))
+                return error_no_memory(error);
+            if (value.kind == VALUE_ABSENT)
+                return 0;
+        }
+        if (!key_add(&matcher->key, &value))
+            return error_no_memory(error);
     }
     return 1;
 }
@@ -259,8 +264,9 @@ static int open_chain(struct flow_matcher *matcher, struct stage *stage, struct 
 }
 
 /* The chain's last event is also that of `stage`. */
-static int reach_by_itself(struct flow_matcher *matcher, struct stage *stage, struct chain *chain,
-                           struct error *error)
+__attribute__((noinline)) static int reach_by_itself(struct flow_matcher *matcher,
+                                                     struct stage *stage, struct chain *chain,
+                                                     struct error *error)
 {
     int64_t time;
     if (flow_read_time(&stage->at, chain_event(chain), &time, error) < 0)
@@ -297,7 +303,7 @@ static int reach(struct flow_matcher *matcher, struct stage *stage, struct chain
     if (observer->reached)
         result =
             observer->reached(observer->context, chain, (size_t)(stage - matcher->stages), error);
-    if (result == 0 && !complete && stage[1].definition->is_itself)
+    if (result == 0 && stage->is_repeated)
         result = reach_by_itself(matcher, stage + 1, chain, error);
     else if (result == 0 && keyed && !complete)
         return open_chain(matcher, stage + 1, chain, error);
@@ -308,7 +314,7 @@ static int reach(struct flow_matcher *matcher, struct stage *stage, struct chain
 }
 
 /* Returns the oldest chain with matcher->key that is not too old, or NULL. */
-static struct key_entry *find_chain(struct flow_matcher *matcher, struct stage *stage)
+static inline struct key_entry *find_chain(struct flow_matcher *matcher, struct stage *stage)
 {
     for (struct key_entry *newest; (newest = key_table_find(&stage->open, &matcher->key));) {
         if (!is_too_old(matcher, newest->next_equal))
@@ -360,8 +366,8 @@ static int try_stage(struct flow_matcher *matcher, struct stage *stage, const st
     return result;
 }
 
-static int drop_chains(struct flow_matcher *matcher, struct stage *stage, const struct event *event,
-                       struct error *error)
+__attribute__((noinline)) static int drop_chains(struct flow_matcher *matcher, struct stage *stage,
+                                                 const struct event *event, struct error *error)
 {
     int keyed = build_key(matcher, stage->unless, true, event, NULL, error);
     for (struct key_entry *found; keyed > 0 && (found = find_chain(matcher, stage));)
@@ -520,6 +526,7 @@ int flow_matcher_create(struct flow_matcher **out, const struct flow_definition 
     matcher->last = &matcher->stages[count - 1];
 
     for (size_t i = 0; i < count; i++) {
+        matcher->stages[i].is_repeated = i + 1 < count && definition->stages.items[i + 1].is_itself;
         matcher->implies_context |= implies_context(&definition->stages.items[i]);
         matcher->stages[i].passes_key_on =
             i + 1 < count &&

@@ -63,18 +63,36 @@ static void release_turn(struct queueing *queueing, struct turn *turn)
 }
 
 /* The new turn has one holder, and holds no other. */
-static struct turn *make_turn(struct queueing *queueing, struct turn like,
+static struct turn *make_turn(struct queueing *queueing, const struct turn *like,
                               const struct event *event)
 {
-    struct turn *turn =
-        pool_take(&queueing->turns, sizeof(*turn) + event_copy_size(event), &like.grade);
+    uint8_t grade;
+    struct turn *turn = pool_take(&queueing->turns, sizeof(*turn) + event_copy_size(event), &grade);
     if (!turn)
         return NULL;
-    *turn = like;
+    *turn = *like;
+    turn->grade = grade;
     turn->origin = turn->rival = NULL;
     turn->holders = 1;
     event_copy(turn_event(turn), event);
     return turn;
+}
+
+static enum why_state longest_state(const struct chain *hop, int64_t *duration)
+{
+    const struct hop_wait *wait = hop_wait_of(hop);
+    enum why_state longest = WHY_QUEUED;
+    *duration = wait ? wait->queued : 0;
+    if (!wait || !wait->has_account) {
+        int64_t rest = time_between(hop->previous->time, hop->time) - *duration;
+        if (rest > *duration)
+            longest = WHY_UNKNOWN, *duration = rest;
+        return longest;
+    }
+    for (enum why_state state = WHY_RUNNING; state < WHY_STATES; state++)
+        if (wait->account->durations[state - WHY_RUNNING] > *duration)
+            longest = state, *duration = wait->account->durations[state - WHY_RUNNING];
+    return longest;
 }
 
 /* Fills in the flow's beginning and main cause. An origin has no origin, so no list grows. */
@@ -82,15 +100,14 @@ static void describe_flow(struct turn *turn, const struct chain *chain)
 {
     const struct chain *main_hop = NULL;
     for (size_t stage = turn->stage; stage > 0; stage--, chain = chain->previous) {
-        int64_t parts[WHY_STATES];
-        hop_split(chain, parts);
-        for (enum why_state state = 0; state < WHY_STATES; state++) {
-            if (parts[state] > turn->cause.duration) {
-                turn->cause.stage = stage;
-                turn->cause.state = state;
-                turn->cause.duration = parts[state];
-                main_hop = chain;
-            }
+        struct why_part *cause = &turn->cause;
+        int64_t duration;
+        enum why_state state = longest_state(chain, &duration);
+        if (duration > cause->duration) {
+            cause->stage = stage;
+            cause->state = state;
+            cause->duration = duration;
+            main_hop = chain;
         }
     }
     turn->flow_begin = chain->time;
@@ -121,9 +138,9 @@ static bool end_turn(struct queueing *queueing, struct busy_thread *thread)
     struct turn **turns = thread->turns.items, *before = count ? turns[count - 1] : NULL;
     const struct event *event = chain_event(thread->current.chain);
     struct turn *turn = make_turn(queueing,
-                                  (struct turn){.start = before ? before->end : INT64_MIN,
-                                                .end = event->time,
-                                                .stage = thread->current.stage},
+                                  &(struct turn){.start = before ? before->end : INT64_MIN,
+                                                 .end = event->time,
+                                                 .stage = thread->current.stage},
                                   event);
     if (!turn)
         return false;
@@ -131,7 +148,7 @@ static bool end_turn(struct queueing *queueing, struct busy_thread *thread)
 
     if (before && queueing->staying_stages & stage_bit(before->stage) &&
         time_between(turn->start, thread->first_time) > length_of(turn) / 2 &&
-        !(turn->rival = make_turn(queueing, *before, turn_event(before)))) {
+        !(turn->rival = make_turn(queueing, before, turn_event(before)))) {
         release_turn(queueing, turn);
         return false;
     }
@@ -279,22 +296,30 @@ static bool is_about_incoming_task(const struct flow_stage *stage)
     return false;
 }
 
+/* Returns 1 if the event was the work of its thread, which may have been queued; 0 if not; or -1.
+ */
+__attribute__((noinline)) static int find_subject(struct queueing *queueing,
+                                                  const struct chain *chain, size_t stage,
+                                                  struct subject *subject)
+{
+    bool is_incoming = is_about_incoming_task(&queueing->definition->stages.items[stage]);
+    if (!activity_find_subject(&queueing->activity, chain_event(chain), is_incoming, subject))
+        return -1;
+    if (!chain->previous)
+        subject_watch(*subject, chain->time);
+    return !is_incoming && subject->lacks != LACKS_THREAD;
+}
+
 bool queueing_add(struct queueing *queueing, struct chain *chain, size_t stage)
 {
     struct subject subject = {.lacks = LACKS_KERNEL};
-    bool is_threads_work = true;
-    if (queueing->activity.machines.count) {
-        bool is_incoming = is_about_incoming_task(&queueing->definition->stages.items[stage]);
-        if (!activity_find_subject(&queueing->activity, chain_event(chain), is_incoming, &subject))
-            return false;
-        is_threads_work = !is_incoming && subject.lacks != LACKS_THREAD;
-        if (!chain->previous)
-            subject_watch(subject, chain->time);
-    }
     struct hop_wait found = {0};
-    if (is_threads_work && !take_turn(queueing, chain, stage, &found))
+    int is_work =
+        queueing->activity.machines.count ? find_subject(queueing, chain, stage, &subject) : 1;
+    if (is_work < 0 || (is_work && !take_turn(queueing, chain, stage, &found)))
         return false;
-    return !chain->previous || note_hop(queueing, chain, found, subject);
+    return !chain->previous || (!found.ahead && subject.lacks == LACKS_KERNEL) ||
+           note_hop(queueing, chain, found, subject);
 }
 
 void queueing_drop_annex(struct queueing *queueing, void *annex)

@@ -52,9 +52,11 @@ static struct scheduler *machine_for(struct activity *activity, const struct sch
     return machine ? machine : add_machine(activity, schema);
 }
 
-bool activity_take(struct activity *activity, const struct event *event)
+static bool take_event(struct activity *activity, const struct event *event)
 {
     const struct kernel_class *kernel = kernel_class_of(&activity->classes, event->class);
+    if (!kernel || kernel->kind == KERNEL_NONE)
+        return kernel != NULL;
     if (!array_reserve(&activity->by_class, event->class->index + 1))
         return false;
     struct scheduler **machine = &activity->by_class.items[event->class->index];
@@ -64,7 +66,7 @@ bool activity_take(struct activity *activity, const struct event *event)
     return scheduler_offer(*machine, kernel, event);
 }
 
-bool activity_note_loss(struct activity *activity, const struct notice *loss)
+static bool take_loss(struct activity *activity, const struct notice *loss)
 {
     struct event_class any = {"", .schema = loss->trace ? loss->trace->schema : NULL};
     if (!any.schema || kernel_kind_of(&any) == KERNEL_NONE)
@@ -73,6 +75,13 @@ bool activity_note_loss(struct activity *activity, const struct notice *loss)
     if (machine)
         scheduler_note_loss(machine, loss->begin, loss->end);
     return machine && !machine->table.failed;
+}
+
+bool activity_offer(struct activity *activity, const struct item *item)
+{
+    if (item->event)
+        return take_event(activity, item->event);
+    return !item->notice->is_loss || take_loss(activity, item->notice);
 }
 
 static struct subject subject_with_tid(struct scheduler *machine, int64_t tid)

@@ -24,17 +24,17 @@ struct subject {
     enum culprit_kind lacks; /* why there is none */
 };
 
-/* These return false when memory is short. */
-bool activity_take(struct activity *activity, const struct event *event);
-bool activity_note_loss(struct activity *activity, const struct notice *loss);
-
-static inline bool activity_offer(struct activity *activity, const struct item *item)
+/* Tells whether the event is already known not to be the kernel's, and so need not be offered. */
+static inline bool activity_ignores(const struct activity *activity, const struct event *event)
 {
-    if (!item->event)
-        return !item->notice->is_loss || activity_note_loss(activity, item->notice);
-    const struct kernel_class *kernel = kernel_class_of(&activity->classes, item->event->class);
-    return kernel && (kernel->kind == KERNEL_NONE || activity_take(activity, item->event));
+    size_t index = event->class->index;
+    const struct kernel_class *const *known = activity->classes.by_index.items;
+    return index < activity->classes.by_index.capacity && known[index] &&
+           known[index]->kind == KERNEL_NONE;
 }
+
+/* These return false when memory is short. */
+bool activity_offer(struct activity *activity, const struct item *item);
 
 /* Finds the thread that emitted the event; or with `is_incoming`, the one that a switch lets in. */
 bool activity_find_subject(struct activity *activity, const struct event *event, bool is_incoming,
