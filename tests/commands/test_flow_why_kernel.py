@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from flow_trace import Loss, event, write_trace
+from flow_trace import U64, Loss, event, write_trace
 from handmade import printed
 from kernel_trace import PREEMPTED, kernel, switch, waking, write_kernel_trace
 
@@ -120,6 +120,25 @@ def test_a_thread_in_a_container_is_found_by_the_state_dump(why):
     parts = why([*dump, switch(40, 7, 0, cpu=1), switch(50, 0, 4007),
                  switch(200, 4007, 8, PREEMPTED), switch(500, 8, 4007)])
     assert durations(parts) == {"running": 700, "runnable": 300}
+
+
+def edit_metadata(trace, old, new):
+    (trace / "metadata").write_text((trace / "metadata").read_text().replace(old, new))
+
+
+@pytest.mark.parametrize("namespace, expected", [
+    (99, {"running": 700, "runnable": 300}), (98, {"unknown": 1000})])
+def test_a_thread_s_namespace_is_joined_to_that_of_a_fork(eosin, both, namespace, expected):
+    fork = kernel(10, "sched_process_fork", child_tid=4007, child_ns_inum=99, outer=("u64", 4007),
+                  inner=("u64", 7))
+    traces = both([fork, switch(40, 0, 7, cpu=1), switch(50, 0, 4007),
+                   switch(200, 4007, 8, PREEMPTED), switch(500, 8, 4007)],
+                  [event(step.time, step.name, 7, namespace, id=1) for step in JOB])
+    edit_metadata(traces / "kernel", f"_outer; {U64} _inner;", "_vtids[2];")
+    edit_metadata(traces / "program", "cpu_id", "pid_ns")
+    done = eosin("flows", traces, "--flow", FLOW, "--why", "--json")
+    parts = json.loads(done.stdout)["flows"][0]["top"][0]["why"]
+    assert {part["state"]: part["duration"] for part in parts} == expected
 
 
 def test_a_queued_flow_tells_the_main_cause_of_the_one_ahead(eosin, both):
