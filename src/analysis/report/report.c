@@ -172,7 +172,8 @@ static int survey_classes(struct report *report, struct error *error)
         const struct kernel_class *class = kernel_class_of(&report->classes, declared);
         if (!class)
             return error_no_memory(error);
-        if (class->kind == KERNEL_NONE)
+        if (class->kind == KERNEL_NONE ||
+            (class->kind == KERNEL_OTHER && !kernel_has(class, KERNEL_CPU)))
             continue;
         if (!kernel_has(class, KERNEL_CPU))
             return error_fail(error, "the kernel's event %s has no cpu_id, which reports need",

@@ -216,7 +216,7 @@ static bool count_for_files(struct report_table *table, const struct report_samp
 
 static bool add_outcome(struct report_row *row, const struct report_sample *sample)
 {
-    if (!row_add_duration(row, sample))
+    if (!row || !row_add_duration(row, sample))
         return false;
     row_add(row, FAILED,
             is_block(sample) ? sample->result && sample->result != REPORT_UNKNOWN

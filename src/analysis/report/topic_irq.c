@@ -204,7 +204,7 @@ static bool count(struct report_section *section, const struct report_sample *sa
     struct report_row *row;
     if (table) {
         row = table_named_row(table, sample->name, sample->number, sample->kind);
-        if (!row_add_duration(row, sample))
+        if (!row || !row_add_duration(row, sample))
             return false;
         row->label = row == table->others ? NULL : sample_kind_name(sample->kind);
     }

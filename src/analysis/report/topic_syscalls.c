@@ -108,7 +108,7 @@ static bool count(struct report_section *section, const struct report_sample *sa
         struct report_row *row =
             i == CALLS ? table_named_row(table, sample->name, 0, 0)
                        : table_task_row(table, sample->task, i == TASKS ? NULL : sample->name);
-        if (!row_add_duration(row, sample))
+        if (!row || !row_add_duration(row, sample))
             return false;
         if (!result_is_error(sample->result))
             continue;
