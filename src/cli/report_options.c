@@ -228,6 +228,7 @@ static int read_view(struct report_request *request, const struct arguments *arg
     view->bin_count = has_bins || view->bins_are_uniform || as_json ? (size_t)bins : 0;
     limit = limit ? limit : UINT64_MAX;
     view->limit = as_json && !view->limit_is_chosen ? UINT64_MAX : limit;
+    options->shown_rows = view->limit;
     options->top = view->top ? limit : 0;
     if (!view->tables_are_chosen && (as_json || view->stats || view->freq))
         options->tables = ~0U;

@@ -78,6 +78,11 @@ def test_time_after_a_cpus_stream_has_ended_is_unknown(report):
     assert pick(result["cpus"], "busy", "unknown") == [(300, 700), (1000, 0)]
 
 
+def test_a_limit_keeps_the_first_rows_of_the_whole_order(report):
+    items = [switch(n * 100 + n * n % 37, n, n + 1) for n in range(60)]
+    assert report("cpu", items, "--limit=7")["rows"] == report("cpu", items)["rows"][:7]
+
+
 def test_a_reused_tid_is_another_task(report):
     result = report("cpu", [switch(0, 0, 7), switch(30, 7, 1), fork(40, 1, 7, 7), switch(50, 1, 7),
                             switch(60, 7, 0)], "--tid=7")

@@ -32,6 +32,7 @@ static void task_clear(struct task *task)
 
 static void forget(struct machine *machine, struct task *task)
 {
+    machine->recent[(uint64_t)task->is.tid % MACHINE_RECENT_TASKS] = NULL;
     key_table_remove(&machine->tasks, &task->entry);
     task_clear(task);
     free(task);
@@ -80,10 +81,13 @@ struct cpu *machine_cpu(struct machine *machine, int64_t number)
 
 struct task *machine_find_task(struct machine *machine, int64_t tid)
 {
+    struct task **recent = &machine->recent[(uint64_t)tid % MACHINE_RECENT_TASKS];
+    if (*recent && (*recent)->is.tid == tid)
+        return *recent;
     key_clear(&machine->key);
     key_add_word(&machine->key, (uint64_t)tid);
     struct key_entry *entry = key_table_find(&machine->tasks, &machine->key);
-    return entry ? OWNER_OF(entry, struct task) : NULL;
+    return *recent = entry ? OWNER_OF(entry, struct task) : NULL;
 }
 
 struct task *machine_task(struct machine *machine, int64_t tid)

@@ -12,6 +12,7 @@
 enum {
     MACHINE_MOST_TASKS = 1 << 18,
     MACHINE_MOST_CPUS = 1 << 13,
+    MACHINE_RECENT_TASKS = 64,
     MACHINE_SOFTIRQS = 16,
     MACHINE_NESTED_IRQS = 4,
     IRQ_NAME_SIZE = 48,
@@ -93,8 +94,9 @@ struct machine {
     ARRAY(struct cpu *) cpus; /* by number; all of its capacity is in use */
     struct key_table tasks;
     struct key key;
-    int64_t lost_until;       /* over all CPUs */
-    int64_t all_lost_until;   /* of losses whose CPU is not known */
+    struct task *recent[MACHINE_RECENT_TASKS]; /* by tid: a few tasks make most events */
+    int64_t lost_until;                        /* over all CPUs */
+    int64_t all_lost_until;                    /* of losses whose CPU is not known */
     uint64_t gaps, forgotten; /* switches that do not follow from the last; tasks */
     bool failed;
 };

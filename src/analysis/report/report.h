@@ -72,6 +72,7 @@ struct report_options {
     struct report_filter filter;
     unsigned tables; /* a bit for each that is wanted */
     uint64_t top, max_rows;
+    uint64_t shown_rows; /* how many of a table's must be in order; 1 or more */
 
     const struct period_set *periods; /* or NULL */
     uint64_t max_open;

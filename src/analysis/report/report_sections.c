@@ -42,7 +42,7 @@ void section_settle(struct report *report, struct report_section *section, int64
         method->end_section(report, section);
     for (size_t i = 0; i < REPORT_MOST_TABLES; i++) {
         if (section->tables[i].layout)
-            table_settle(&section->tables[i]);
+            table_settle(&section->tables[i], report->options.shown_rows);
         report->doubts.has_others |= section->tables[i].others != NULL;
     }
     for (size_t i = 0; report->options.top && i < COUNT_OF(section->tops); i++)

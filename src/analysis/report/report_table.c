@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum {
+    FEW_ROWS = 32,     /* which are picked out faster than all are sorted */
     MOST_TALLIES = 256 /* more than there are priorities or error numbers */
 };
 
@@ -42,9 +43,13 @@ static struct report_row *add_row(struct report_table *table)
 struct report_row *table_named_row(struct report_table *table, const char *name, int64_t first,
                                    int64_t second)
 {
+    struct report_row **recent = &table->recent[(uintptr_t)name / 8 % TABLE_RECENT_ROWS];
+    struct report_row *row = *recent;
+    if (row && row->values[0] == first && row->values[1] == second && strcmp(row->name, name) == 0)
+        return row;
     if (!make_key(table, first, second, name))
         return NULL;
-    struct report_row *row = find_row(table);
+    *recent = row = find_row(table);
     if (row || !(row = add_row(table)) || row == table->others)
         return row;
     row->values[0] = first;
@@ -56,11 +61,18 @@ struct report_row *table_named_row(struct report_table *table, const char *name,
 struct report_row *table_task_row(struct report_table *table, const struct task_identity *task,
                                   const char *label)
 {
-    if (!make_key(table, task->tid, task->born, label))
-        return NULL;
-    struct report_row *row = find_row(table);
-    if (!row && (!(row = add_row(table)) || row == table->others))
-        return row;
+    struct report_row **recent =
+        &table->recent[((uint64_t)task->tid + (uintptr_t)label / 8) % TABLE_RECENT_ROWS];
+    struct report_row *row = *recent;
+    if (!row || row->values[ROW_TID] != task->tid || row->born != task->born ||
+        row->label != label) {
+        if (!make_key(table, task->tid, task->born, label))
+            return NULL;
+        if (!(row = find_row(table)) && (!(row = add_row(table)) || row == table->others))
+            return row;
+        *recent = row;
+    }
+    row->born = task->born;
     row->values[ROW_TID] = task->tid;
     row->values[ROW_PID] = task->pid;
     row->name = memcpy(row->task_name, task->name, TASK_NAME_SIZE);
@@ -83,7 +95,21 @@ static int heaviest_first(const void *left, const void *right)
     return (a->age > b->age) - (a->age < b->age);
 }
 
-void table_settle(struct report_table *table)
+static void bring_forward(struct ranked_row *rows, size_t count, size_t wanted)
+{
+    for (size_t i = 1; i < count; i++) {
+        struct ranked_row row = rows[i];
+        size_t place = i < wanted ? i : wanted - 1;
+        if (i >= wanted && heaviest_first(&row, &rows[place]) > 0)
+            continue;
+        rows[i] = rows[place];
+        for (; place && heaviest_first(&row, &rows[place - 1]) < 0; place--)
+            rows[place] = rows[place - 1];
+        rows[place] = row;
+    }
+}
+
+void table_settle(struct report_table *table, uint64_t wanted)
 {
     const struct report_column *column = table->layout->columns;
     for (; table->others && column->key; column++)
@@ -91,7 +117,9 @@ void table_settle(struct report_table *table)
             table->others->values[column->value] = REPORT_UNKNOWN;
     for (size_t i = 0; i < table->rows.count; i++)
         table->rows.items[i].weight = table->layout->weigh(table->rows.items[i].row);
-    if (table->rows.count)
+    if (wanted <= FEW_ROWS && !table->layout->is_never_cut)
+        bring_forward(table->rows.items, table->rows.count, (size_t)wanted);
+    else if (table->rows.count)
         qsort(table->rows.items, table->rows.count, sizeof(*table->rows.items), heaviest_first);
 }
 

@@ -7,6 +7,7 @@
 #include "base/arena.h"
 
 enum {
+    TABLE_RECENT_ROWS = 31,
     ROW_VALUES = 8,
     ROW_TID = 0, /* in a task's row */
     ROW_PID = 1,
@@ -41,6 +42,7 @@ struct report_row {
     struct figures figures;
     ARRAY(struct row_tally) tallies;
     bool is_uncertain; /* some of its switches are missing from the trace */
+    int64_t born;      /* these two are of a task's row */
     char task_name[TASK_NAME_SIZE];
     struct key_entry entry;
 };
@@ -65,9 +67,10 @@ struct ranked_row {
 struct report_table {
     const struct table_layout *layout;
     uint64_t max_rows;
-    ARRAY(struct ranked_row) rows; /* in order once it is settled */
-    struct report_row *others;     /* where all goes for which there was no row left */
+    ARRAY(struct ranked_row) rows;
+    struct report_row *others; /* where all goes for which there was no row left */
 
+    struct report_row *recent[TABLE_RECENT_ROWS]; /* these spare most lookups their key */
     struct key_table index;
     struct key key;
     struct arena arena;
@@ -86,7 +89,8 @@ struct report_row *table_task_row(struct report_table *table, const struct task_
 /* Marks the task's row, if it has one. */
 void table_doubt_task(struct report_table *table, const struct task_identity *task);
 
-void table_settle(struct report_table *table);
+/* Puts at least the `wanted` heaviest rows first, in order. */
+void table_settle(struct report_table *table, uint64_t wanted);
 void table_free(struct report_table *table);
 
 /* Sums stop at the end of their range, since a damaged trace may hold any number. */
