@@ -19,7 +19,7 @@ struct stream_file {
 
 struct trace_folder {
     const char *path;
-    const struct trace *trace; /* shared by the chunks of a rotated trace */
+    struct trace *trace; /* shared by the chunks of a rotated trace */
     ARRAY(struct stream_file *) files;
 
     dev_t device;

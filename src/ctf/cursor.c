@@ -205,9 +205,30 @@ static inline void sift_down(struct cursor *cursor, size_t at, struct place move
     heap[at] = moved;
 }
 
+static struct trace *last_trace_of(const struct stream *stream)
+{
+    return stream->files.items[stream->files.count - 1]->folder->trace;
+}
+
+__attribute__((noinline)) static void note_stream_end(const struct stream *stream)
+{
+    if (stream->settings->follows)
+        return;
+    struct trace *trace = last_trace_of(stream);
+    int64_t end = stream->event_time;
+    if (stream->history.has_packet && stream->history.end != STREAM_END &&
+        stream->history.end > end)
+        end = stream->history.end;
+    if (end > trace->covered_until)
+        trace->covered_until = end;
+    trace->has_ended = --trace->unfinished_streams == 0;
+}
+
 __attribute__((noinline)) static int start(struct cursor *cursor, struct error *error)
 {
     cursor->has_started = true;
+    for (size_t i = 0; i < cursor->streams.count; i++)
+        last_trace_of(cursor->streams.items[i])->unfinished_streams++;
     for (size_t i = 0; i < cursor->streams.count; i++) {
         struct stream *stream = cursor->streams.items[i];
         int result = stream_advance_slowly(stream, error);
@@ -215,6 +236,8 @@ __attribute__((noinline)) static int start(struct cursor *cursor, struct error *
             return -1;
         if (result > 0)
             cursor->heap.items[cursor->heap.count++] = (struct place){stream->time, stream};
+        else
+            note_stream_end(stream);
     }
     for (size_t i = cursor->heap.count / 2; i-- > 0;)
         sift_down(cursor, i, cursor->heap.items[i]);
@@ -229,6 +252,8 @@ static inline int advance(struct cursor *cursor, struct error *error)
     int result = stream_advance(stream, error);
     if (result < 0)
         return -1;
+    if (!result)
+        note_stream_end(stream);
     sift_down(cursor, 0,
               result ? (struct place){stream->time, stream}
                      : cursor->heap.items[--cursor->heap.count]);

@@ -79,6 +79,11 @@ struct trace {
     const struct value *hostname; /* from the env, or NULL */
     bool loss_is_upper_bound;
     int64_t end_time_error; /* by how many ns an event may follow the end of its packet */
+
+    /* A cursor keeps these as it reads. A growing trace never ends. */
+    size_t unfinished_streams; /* of those whose last file is this trace's */
+    bool has_ended;            /* all of its items have been given */
+    int64_t covered_until;     /* once it has ended: the end of its latest packet */
 };
 
 /*

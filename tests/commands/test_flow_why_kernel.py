@@ -16,8 +16,9 @@ STARTED = switch(50, 0, 7)
 
 @pytest.fixture
 def both(tmp_path):
-    def write(kernel_items, own=JOB, env=None, **kernel_env):
-        write_kernel_trace(tmp_path / "kernel", kernel_items, **kernel_env)
+    def write(kernel_items, own=JOB, env=None, until=100_000, **kernel_env):
+        write_kernel_trace(tmp_path / "kernel", [*kernel_items, kernel(until, "other")],
+                           **kernel_env)
         write_trace(tmp_path / "program", own, env)
         return tmp_path
     return write
@@ -107,6 +108,21 @@ def test_what_the_trace_cannot_tell_is_unknown(why, items, known, lack):
     parts = why(items)
     assert lack in parts["unknown"][1]
     assert durations(parts) == {"unknown": 1000 - known, **({"running": known} if known else {})}
+
+
+@pytest.mark.parametrize("items, known", [
+    ([STARTED], {"running": 300}),
+    ([STARTED, switch(200, 7, 0)], {"running": 100, "blocked": 200})])
+def test_no_state_outlasts_the_kernel_s_trace(why, items, known):
+    parts = why(items, until=400)
+    assert durations(parts) == {"unknown": 700, **known}
+    assert "had ended" in parts["unknown"][1]
+
+
+def test_the_gap_between_two_kernel_traces_is_unknown(why, tmp_path):
+    write_kernel_trace(tmp_path / "later", [
+        switch(800, 7, 8, PREEMPTED), switch(900, 8, 7), kernel(2000, "other")])
+    assert durations(why([STARTED], until=400)) == {"running": 500, "unknown": 400, "runnable": 100}
 
 
 def test_another_host_s_kernel_is_not_used(why):
@@ -203,3 +219,15 @@ def test_a_real_trace_s_hops_agree_with_a_replay(eosin, cases):
             assert found == states_by_replay(events, second["context"]["vtid"], begin,
                                              second["time"])
     assert report["top"][0]["why"][0]["detail"] == "in recvfrom, woken by softirq NET_RX"
+
+
+def test_a_task_s_name_cannot_steer_the_terminal(eosin, both):
+    rival = kernel(200, "sched_switch", prev_comm="a", prev_tid=7, prev_state=PREEMPTED,
+                   next_comm="\x1b[2J\n\x9b2J\udcff", next_tid=8)
+    back = kernel(900, "sched_switch", prev_comm=rival.fields["next_comm"], prev_tid=8,
+                  prev_state=1, next_comm="a", next_tid=7)
+    command = "flows", both([STARTED, rival, back]), "--flow", FLOW, "--why"
+    [line] = [line for line in eosin(*command).stdout.split("\n") if "had the CPU" in line]
+    assert line.isprintable() and "[2J" in line
+    assert "(tid 8)" in json.loads(eosin(*command, "--json").stdout)["flows"][0]["top"][0][
+        "why"][0]["detail"]

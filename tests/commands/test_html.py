@@ -325,7 +325,7 @@ def test_a_snapshot_s_offender_is_split_by_the_kernel_s_events(show, made_trace,
                 f"eosin_trigger_event_vtid_{number}": 7}
     beside = write_kernel_trace(tmp_path / "kernel", [
         switch(50, 0, 7), kernel(190, "syscall_entry_read"), switch(200, 7, 5), waking(800, 7),
-        switch(900, 5, 7)])
+        switch(900, 5, 7), kernel(2000, "other")])
     parts = rows(show("flows", made_trace(steps, env=env), beside), ".offender .why")
     assert [part[0] for part in parts] == ["blocked", "running", "runnable"]
     assert "in read, woken by task5 (tid 5)" in parts[0][2]

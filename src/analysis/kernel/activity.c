@@ -52,6 +52,14 @@ static struct scheduler *machine_for(struct activity *activity, const struct sch
     return machine ? machine : add_machine(activity, schema);
 }
 
+/* Silence means that nothing changed only for as long as the kernel was being traced. */
+static void check_coverage(struct scheduler *machine, int64_t now)
+{
+    const struct trace *trace = machine->trace;
+    if (trace && trace->has_ended && trace->covered_until < now)
+        scheduler_note_end(machine, trace->covered_until);
+}
+
 static bool take_event(struct activity *activity, const struct event *event)
 {
     const struct kernel_class *kernel = kernel_class_of(&activity->classes, event->class);
@@ -63,6 +71,8 @@ static bool take_event(struct activity *activity, const struct event *event)
     if (!*machine && !(*machine = machine_for(activity, event->class->schema)))
         return false;
     (*machine)->records[kernel->kind] = true;
+    check_coverage(*machine, event->time);
+    (*machine)->trace = event->class->plan->trace;
     return scheduler_offer(*machine, kernel, event);
 }
 
@@ -152,6 +162,7 @@ bool activity_find_subject(struct activity *activity, const struct event *event,
         *subject = kernel_subject(*machine, kernel, event, is_incoming);
     else if (!find_program_subject(activity, *machine, event, subject))
         return false;
+    check_coverage(*machine, event->time);
     if (subject->task && kernel->kind != KERNEL_SWITCH) {
         /* An event that waited out the skew is older than what has happened since. */
         const struct task_span *latest = history_latest(&subject->task->history);

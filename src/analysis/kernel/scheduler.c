@@ -414,25 +414,34 @@ bool scheduler_offer(struct scheduler *scheduler, const struct kernel_class *ker
     return !scheduler->table.failed;
 }
 
+static void forget_states(struct scheduler *scheduler, int64_t begin, enum culprit_kind lacks)
+{
+    for (size_t cpu = 0; cpu < scheduler->processors.capacity; cpu++)
+        scheduler->processors.items[cpu].tenant_count = scheduler->processors.items[cpu].depth = 0;
+    for (struct key_entry *entry = scheduler->table.tasks.oldest; entry; entry = entry->newer) {
+        struct task *task = OWNER_OF(entry, struct task);
+        if (state_of(task) != TASK_UNKNOWN)
+            add_span(scheduler, task, (struct task_span){begin, {.kind = lacks}, TASK_UNKNOWN});
+        task->is_on_cpu = task->is_in_fault = false;
+        task->call = NULL;
+        task->waker = (struct culprit){0};
+    }
+}
+
 /* One CPU's lost events may have woken or run any task. */
 void scheduler_note_loss(struct scheduler *scheduler, int64_t begin, int64_t end)
 {
     bool is_within_another = begin < scheduler->lost_until;
     if (end > scheduler->lost_until)
         scheduler->lost_until = end;
-    if (is_within_another)
-        return;
-    for (size_t cpu = 0; cpu < scheduler->processors.capacity; cpu++)
-        scheduler->processors.items[cpu].tenant_count = scheduler->processors.items[cpu].depth = 0;
-    for (struct key_entry *entry = scheduler->table.tasks.oldest; entry; entry = entry->newer) {
-        struct task *task = OWNER_OF(entry, struct task);
-        if (state_of(task) != TASK_UNKNOWN)
-            add_span(scheduler, task,
-                     (struct task_span){begin, {.kind = LACKS_LOST_EVENTS}, TASK_UNKNOWN});
-        task->is_on_cpu = task->is_in_fault = false;
-        task->call = NULL;
-        task->waker = (struct culprit){0};
-    }
+    if (!is_within_another)
+        forget_states(scheduler, begin, LACKS_LOST_EVENTS);
+}
+
+void scheduler_note_end(struct scheduler *scheduler, int64_t end)
+{
+    forget_states(scheduler, end, LACKS_LATER_EVENTS);
+    scheduler->trace = NULL;
 }
 
 void scheduler_free(struct scheduler *scheduler)

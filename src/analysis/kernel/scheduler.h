@@ -29,6 +29,7 @@ struct processor {
 
 struct scheduler {
     const struct schema *schema; /* of the first of its traces */
+    const struct trace *trace;   /* of its latest event; NULL once that trace has ended */
     bool records[KERNEL_KINDS];
     int64_t lost_until;
     struct task_table table;
@@ -41,6 +42,9 @@ bool scheduler_offer(struct scheduler *scheduler, const struct kernel_class *ker
 
 /* Every state is unknown from `begin`, until an event after `end` tells it again. */
 void scheduler_note_loss(struct scheduler *scheduler, int64_t begin, int64_t end);
+
+/* Every state is unknown from the end of the trace, until an event of another tells it again. */
+void scheduler_note_end(struct scheduler *scheduler, int64_t end);
 
 /* Returns the tid of the task that is on the CPU, or -1. */
 int64_t scheduler_tid_on(const struct scheduler *scheduler, int64_t cpu);

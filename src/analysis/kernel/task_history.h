@@ -33,7 +33,8 @@ enum culprit_kind {
     LACKS_NAMESPACE,
     LACKS_THREAD, /* the event came from an interrupt or an idle CPU */
     LACKS_LOST_EVENTS,
-    LACKS_AGREEMENT, /* the events contradict each other, so some are missing */
+    LACKS_LATER_EVENTS, /* the kernel's trace has ended */
+    LACKS_AGREEMENT,    /* the events contradict each other, so some are missing */
     LACKS_HISTORY,
 };
 

@@ -15,6 +15,7 @@ static const char *const lacks[] = {
                         "or sched_process_fork gives its id in the kernel",
     [LACKS_THREAD] = "the event came from an interrupt or an idle CPU, not from a thread",
     [LACKS_LOST_EVENTS] = "kernel events were lost; larger buffers would keep them",
+    [LACKS_LATER_EVENTS] = "the kernel's trace had ended; record it for as long as the program",
     [LACKS_AGREEMENT] = "a switch or waking of this thread is missing from the kernel's events, "
                         "or their clock is out of step",
     [LACKS_HISTORY] = "the thread changed state too often since for this to be remembered",
