@@ -44,7 +44,7 @@ WORDS = {
         $ctx.cpu_id $ctx.hostname $app.a:b && || == != <= >= << >> "E*" "\*" 0x 1e308 63 64
         18446744073709551615 9223372036854775808 “ ”""",
     "flow": """-> → a:x a:y b:z a:* "a:x" (id) (id=qty) (sym,px) once fifo at as within 1us 5s
-        1.5ms 9223372036854775807ns""",
+        1.5ms 9223372036854775807ns | else unless (itself) @ @wakeup @syscall @socket""",
     "saved": """<a/> <name/> <context/> SINGLE ALL <![CDATA[ ]]> &#10; -1 false null \\u0000
         18446744073709551615 "rotation":{"size":1}, "snapshot_output":{"path":"/"},""",
     "buffer": "eosin_text( eosin_enum( static_cast< -> :: a:n _length struct",
@@ -106,7 +106,9 @@ def expression():
 def flow():
     return [text.encode() for text in (
         "a:x -> a:y(id) -> b:z(id) within 5us", "f = a:*[qty > 1] as in -> b:z fifo\0in.sym,side",
-        'a:x at qty -> "a:y"(id = head.n, vtid) once at big as out\0px', "* -> *(sym)\0$ctx.vtid")]
+        'a:x at qty -> "a:y"(id = head.n, vtid) once at big as out\0px', "* -> *(sym)\0$ctx.vtid",
+        "a:x | b:z -> a:w else a:y(id) once unless b:z[id > 1](id)", "w = @wakeup within 1ms",
+        "a:x at qty -> (itself) as again -> b:z(id)")]
 
 
 def period():

@@ -1,13 +1,9 @@
 #include "analysis/flow/flow_check.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/kernel/implied_context.h"
-
-static bool is_ready_made(const struct flow_definition *definition)
-{
-    return definition->text != definition->source;
-}
 
 /* One of a stage's patterns is enough, since the others may be for other versions of a tracer. */
 static int add_stage_classes(struct class_list *list, const struct flow_definition *definition,
@@ -20,11 +16,15 @@ static int add_stage_classes(struct class_list *list, const struct flow_definiti
             return error_no_memory(error);
     if (list->count > before)
         return 0;
-    if (is_ready_made(definition))
+    if (flow_is_ready_made(definition))
         return error_usage(error, "the trace lacks kernel events that this flow needs: %s",
                            stage->event);
-    return class_list_add_matching(list, classes, stage->patterns.items[0].name, definition->text,
-                                   stage->event_span, error);
+    const char *name = stage->patterns.items[0].name;
+    int result =
+        class_list_add_matching(list, classes, name, definition->text, stage->event_span, error);
+    if (result < 0 && strchr(name, '|'))
+        return error_append(error, "\nfor either of two events, put blanks around the |.");
+    return result;
 }
 
 static bool has_kind(const struct class_list *classes, enum kernel_kind kind)
@@ -106,7 +106,7 @@ static int check_stage(const struct flow_definition *definition, const struct fl
 static int check_unless(const struct flow_definition *definition, const struct flow_stage *unless,
                         const struct class_list *classes, struct error *error)
 {
-    if (!unless || is_ready_made(definition))
+    if (!unless || flow_is_ready_made(definition))
         return 0;
     struct class_list own = {0}, none = {0};
     int result = add_stage_classes(&own, definition, unless, classes, error);

@@ -26,7 +26,7 @@ static bool ends_bare_word(const struct scanner *scanner, size_t at)
 {
     struct scanner ahead = {.source = scanner->source, .at = at};
     const char *rest = scanner_rest(&ahead);
-    return ahead.at != at || strchr("[]()=,'|", *rest) || scanner_at_string(&ahead) ||
+    return ahead.at != at || strchr("[]()=,'", *rest) || scanner_at_string(&ahead) ||
            take_arrow(&ahead);
 }
 
@@ -85,6 +85,7 @@ static int add_pattern(struct flow_stage *stage, char *name, bool stands_in, str
     return 0;
 }
 
+/* A | within a word is part of the name. */
 static int scan_patterns(struct flow_stage *stage, struct scanner *scanner)
 {
     bool stands_in = false;
@@ -113,14 +114,13 @@ static int scan_events(struct flow_stage *stage, struct scanner *scanner)
     return scanner_take(scanner, "(") ? scan_keys(stage, scanner) : 0;
 }
 
+/* It is in brackets because an event may have any bare word for a name. */
 static bool take_itself(struct flow_stage *stage, struct scanner *scanner)
 {
-    scanner_rest(scanner);
-    stage->event_span = span_between(scanner->at, scanner->at + strlen("itself"));
-    if (scanner_take_word(scanner, "itself") && ends_bare_word(scanner, scanner->at))
-        return stage->is_itself = true;
-    scanner->at = stage->event_span.begin;
-    return false;
+    if (!scanner_take(scanner, "(itself)"))
+        return false;
+    stage->event_span = span_between(scanner->at - strlen("itself)"), scanner->at - 1);
+    return stage->is_itself = true;
 }
 
 static int repeat_events(struct flow_stage *stage, const struct flow_stage *before,
@@ -286,13 +286,23 @@ static int scan_ready_flow(struct flow_definition *definition, bool is_named,
                : 0;
 }
 
+/* An event's name may begin with an @ too, but then another stage follows. */
+static bool has_arrow(struct scanner ahead)
+{
+    for (; *scanner_rest(&ahead); ahead.at++)
+        if (take_arrow(&ahead))
+            return true;
+    return false;
+}
+
 static int scan_flow(struct flow_definition *definition, struct scanner *scanner)
 {
     if (scan_name(definition, scanner) < 0)
         return -1;
     bool is_named = scanner->at > 0;
-    return scanner_take(scanner, "@") ? scan_ready_flow(definition, is_named, scanner)
-                                      : scan_stages(definition, scanner);
+    return !has_arrow(*scanner) && scanner_take(scanner, "@")
+               ? scan_ready_flow(definition, is_named, scanner)
+               : scan_stages(definition, scanner);
 }
 
 int flow_definition_parse(struct flow_definition **out, const char *source, struct error *error)

@@ -47,6 +47,11 @@ struct flow_definition {
 int flow_definition_parse(struct flow_definition **out, const char *source, struct error *error);
 void flow_definition_free(struct flow_definition *definition);
 
+static inline bool flow_is_ready_made(const struct flow_definition *definition)
+{
+    return definition->text != definition->source;
+}
+
 /* Tells whether the class's name fits the stage. */
 bool flow_stage_fits(const struct flow_stage *stage, const struct event_class *class);
 
