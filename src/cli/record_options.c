@@ -101,6 +101,7 @@ static int read_rules(struct record_options *options, const struct arguments *ar
 {
     struct rule_set *set = &options->rules;
     if (rule_options_read(set, arguments, error) < 0 ||
+        trigger_refuse_kernel_flows(set, error) < 0 ||
         snapshot_options_read(&options->snapshots, arguments, set, &options->arena, error) < 0 ||
         rule_set_resolve(set, error) < 0)
         return -1;

@@ -128,6 +128,8 @@ void meter_review(struct meter *meter)
 static int open_channel(struct meter *meter, struct error *error)
 {
     struct event_rule selection = {.least_severe = UINT8_MAX};
+    if (trigger_refuse_kernel_flow(meter->definition, error) < 0)
+        return -1;
     if (!needs_add_flow(meter->definition, &meter->arena, &selection.patterns, &meter->contexts) ||
         !(meter->queue =
               queue_create(meter->config.worker, &meter->outlet, METER_QUEUE_SIZE, DROP_NEWEST)))

@@ -59,6 +59,25 @@ int trigger_add_condition(struct rule_set *set, const char *condition, const cha
     return result;
 }
 
+int trigger_refuse_kernel_flow(const struct flow_definition *flow, struct error *error)
+{
+    if (!flow_is_ready_made(flow))
+        return 0;
+    return error_usage(error,
+                       "the flow \"%s\" needs the kernel's events, which Eosin cannot record\n"
+                       "record them with LTTng, and give the flow to \"eosin flows\" or \"eosin "
+                       "check\" with that trace.",
+                       flow->source);
+}
+
+int trigger_refuse_kernel_flows(const struct rule_set *set, struct error *error)
+{
+    for (size_t i = 0; i < set->flows.count; i++)
+        if (trigger_refuse_kernel_flow(set->flows.items[i], error) < 0)
+            return -1;
+    return 0;
+}
+
 static bool add_once(struct arena *arena, string_list *list, const char *name)
 {
     for (size_t i = 0; i < list->count; i++)

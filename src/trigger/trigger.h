@@ -153,6 +153,10 @@ int trigger_add_condition(struct rule_set *set, const char *condition, const cha
  */
 bool trigger_add_contexts(const struct rule_set *set, struct arena *arena, string_list *list);
 
+/* Fails for a ready-made flow: it follows the kernel's events, which Eosin does not record. */
+int trigger_refuse_kernel_flow(const struct flow_definition *flow, struct error *error);
+int trigger_refuse_kernel_flows(const struct rule_set *set, struct error *error);
+
 int trigger_create(struct trigger **out, const struct trigger_config *config, struct error *error);
 
 /* It is off until the caller switches it on. NULL if the condition is not about events. */

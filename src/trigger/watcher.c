@@ -219,6 +219,8 @@ static int refuse_sizeless(const struct trigger_config *config, struct error *er
 static int prepare_rules(struct watcher *watcher, struct event_rule *selection, struct error *error)
 {
     const struct trigger_config *config = watcher->config;
+    if (trigger_refuse_kernel_flows(config->rules, error) < 0)
+        return -1;
     if (!needs_add_patterns(config->rules, &watcher->arena, &selection->patterns) ||
         !trigger_add_contexts(config->rules, &watcher->arena, &watcher->contexts))
         return error_no_memory(error);

@@ -132,12 +132,35 @@ def test_one_can_be_renamed_limited_and_checked(eosin, tmp_path):
 def test_unless_drops_only_the_chain_with_its_key(follow):
     items = [event(1, "call", id=1), event(2, "call", id=2), event(3, "cancel", which=1),
              event(4, "reply", id=1), event(5, "failed", id=2)]
-    assert chains(follow(items, "call -> reply|failed(id) once unless cancel(which)")) == [[2, 5]]
+    assert chains(follow(items, "call -> reply | failed(id) once unless cancel(which)")) == [[2, 5]]
+
+
+@pytest.mark.parametrize("name", ["itself", "else", "unless", "a|b", "@wakeup"])
+def test_the_language_s_own_words_can_be_names(follow, name):
+    items = [event(1, name), event(2, "a"), event(3, "b"), event(4, name)]
+    assert chains(follow(items, f"a -> {name}")) == [[2, 4]]
+    assert chains(follow(items, f"{name} -> b")) == [[1, 3]]
+    report = follow(items, f"{name} = a as {name} -> b")
+    assert (report["name"], report["stages"][0]["label"]) == (name, name)
+
+
+@pytest.mark.parametrize("name", ["itself", "else", "unless"])
+def test_the_language_s_own_words_can_be_fields(follow, name):
+    items = [event(10, "a", **{name: 5}), event(20, "b", **{name: 5})]
+    assert chains(follow(items, f"a at {name} -> b({name})")) == [[5, 20]]
+
+
+@pytest.mark.parametrize("flow", ["@syscall", "w = @wakeup"])
+def test_record_says_that_it_lacks_the_kernel_s_events(eosin, tmp_path, flow):
+    done = eosin("record", "-o", tmp_path / "out", "--flow", flow, "--", "true", status=2)
+    assert "the kernel's events, which Eosin cannot record" in done.stderr
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize("definition, words", [
     ("@wake", "@irq-to-user"),
-    ("@wakeup -> a", '"within" or nothing'),
+    ("@wakeup once", '"within" or nothing'),
+    ("sys_read|sys_open -> exit_syscall", "blanks around the |"),
     ("@block", "block_rq_issue"),
     ("@syscall", "add-context -k -t tid"),
     ("sys_read -> exit_syscall(cpu_id) unless sys_read", "a field for each"),

@@ -457,3 +457,9 @@ def test_another_users_trigger_acts_as_that_user_and_sees_no_session_of_roots(da
         assert "0" not in status["Gid"].split() + status["Groups"].split()
         assert "ONLY_FOR_ROOT" not in (folder / "env").read_text()
     assert daemon.request("describe")["result"]["active"]
+
+
+def test_a_flow_of_the_kernel_s_events_is_refused_in_plain_words(daemon):
+    done = daemon("add-trigger", "--flow", "@syscall", "--when", "syscall > 1ms", "--action",
+                  "notify", status=2)
+    assert "the kernel's events, which Eosin cannot record" in done.stderr
