@@ -24,6 +24,7 @@ core_sources += files(
   'kernel/activity.c',
   'kernel/implied_context.c',
   'kernel/kernel_event.c',
+  'kernel/processor.c',
   'kernel/scheduler.c',
   'kernel/task_history.c',
   'kernel/task_table.c',

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/units.h"
-
 enum {
     MOST_CPUS = 8192
 };
@@ -30,17 +28,9 @@ static struct processor *processor_at(const struct scheduler *scheduler, int64_t
                                                           : NULL;
 }
 
-static struct tenant *latest_tenant(struct processor *processor)
-{
-    return processor && processor->tenant_count
-               ? &processor->tenants[(processor->tenant_count - 1) % RECENT_TENANTS]
-               : NULL;
-}
-
 int64_t scheduler_tid_on(const struct scheduler *scheduler, int64_t cpu)
 {
-    const struct tenant *tenant = latest_tenant(processor_at(scheduler, cpu));
-    return tenant ? tenant->task.number : -1;
+    return processor_tid(processor_at(scheduler, cpu));
 }
 
 bool scheduler_is_in_interrupt(const struct scheduler *scheduler, int64_t cpu)
@@ -102,13 +92,6 @@ static struct culprit task_as_culprit(int64_t tid, const struct task *task)
     return culprit;
 }
 
-static void add_tenant(const struct step *step, struct culprit task)
-{
-    struct processor *processor = step->processor;
-    processor->tenants[processor->tenant_count++ % RECENT_TENANTS] =
-        (struct tenant){step->event->time, task};
-}
-
 static int64_t current_tid(const struct step *step)
 {
     int64_t tid = integer(step, KERNEL_CONTEXT_TID);
@@ -122,35 +105,12 @@ static struct task *running_task(const struct step *step)
     return task && task->is_on_cpu && task->cpu == step->cpu ? task : NULL;
 }
 
-/* Returns the task that had the CPU for the longest since then; else `otherwise`. */
-static struct culprit longest_tenant(const struct processor *processor, int64_t since, int64_t now,
-                                     struct culprit otherwise)
-{
-    const struct tenant *stays[RECENT_TENANTS];
-    int64_t totals[RECENT_TENANTS], longest = 0;
-    size_t count = 0;
-    for (; processor && count < processor->tenant_count && count < RECENT_TENANTS && now > since;
-         now = stays[count++]->start) {
-        const struct tenant *stay = stays[count] =
-            &processor->tenants[(processor->tenant_count - 1 - count) % RECENT_TENANTS];
-        size_t first = 0;
-        while (stays[first]->task.number != stay->task.number)
-            first++;
-        totals[count] = 0;
-        if (stay->start >= since || !stay->has_no_end)
-            totals[first] += time_between(stay->start > since ? stay->start : since, now);
-        if (totals[first] > longest)
-            longest = totals[first], otherwise = stay->task;
-    }
-    return otherwise;
-}
-
 static void end_wait(const struct step *step, struct task *task, struct culprit otherwise)
 {
     struct task_span *span = history_latest(&task->history);
     const struct processor *processor =
         task->cpu < 0 ? step->processor : processor_at(step->scheduler, task->cpu);
-    span->culprit = longest_tenant(processor, span->start, step->event->time, otherwise);
+    span->culprit = processor_longest_tenant(processor, span->start, step->event->time, otherwise);
 }
 
 /* An exiting task may still sleep, which every kernel marks in the two lowest bits. */
@@ -217,18 +177,15 @@ static void on_switch(const struct step *step)
 {
     struct task *task = named_task(step, KERNEL_TID, KERNEL_COMM);
     struct culprit previous = task_as_culprit(integer(step, KERNEL_TID), task);
-    struct tenant *tenant = latest_tenant(step->processor);
-    if (tenant && tenant->task.number == previous.number)
-        tenant->task = previous; /* an exec may have renamed it */
-    else if (tenant)
-        tenant->has_no_end = true;
+    processor_end_stay(step->processor, previous);
     if (task)
         switch_out(step, task);
 
     step->processor->depth = 0;
     if ((task = named_task(step, KERNEL_NEXT_TID, KERNEL_NEXT_COMM)))
         switch_in(step, task, previous);
-    add_tenant(step, task_as_culprit(integer(step, KERNEL_NEXT_TID), task));
+    processor_begin_stay(step->processor, step->event->time,
+                         task_as_culprit(integer(step, KERNEL_NEXT_TID), task));
 }
 
 static struct culprit current_culprit(const struct step *step)
@@ -294,13 +251,8 @@ static void on_interrupt_entry(const struct step *step, enum culprit_kind kind,
 
 static void on_interrupt_exit(const struct step *step, enum culprit_kind kind)
 {
-    struct processor *processor = step->processor;
-    size_t depth = processor->depth;
-    while (depth && processor->interrupts[depth - 1].kind != kind)
-        depth--;
-    if (!depth)
+    if (!processor_leave_interrupt(step->processor, kind))
         return;
-    processor->depth = depth - 1;
     struct task *task = running_task(step);
     if (task)
         resume(step, task, false);
@@ -339,7 +291,7 @@ static void adopt_context(const struct step *step)
     if (tid < 0 || !step->scheduler->records[KERNEL_SWITCH] || step->kernel->kind == KERNEL_SWITCH)
         return;
     struct task *task = task_find_or_add(&step->scheduler->table, tid);
-    add_tenant(step, task_as_culprit(tid, task));
+    processor_begin_stay(step->processor, step->event->time, task_as_culprit(tid, task));
     if (task) {
         disbelieve(task);
         resume(step, task, false);

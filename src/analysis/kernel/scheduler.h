@@ -6,26 +6,8 @@
  */
 #pragma once
 
+#include "analysis/kernel/processor.h"
 #include "analysis/kernel/task_table.h"
-
-enum {
-    RECENT_TENANTS = 32,
-    NESTED_INTERRUPTS = 4
-};
-
-/* A task's stay on a CPU. */
-struct tenant {
-    int64_t start;
-    struct culprit task;
-    bool has_no_end; /* the switch that ended it is not in the trace */
-};
-
-struct processor {
-    uint64_t tenant_count; /* 0 while it is not known which task is on it */
-    struct tenant tenants[RECENT_TENANTS];
-    size_t depth;
-    struct culprit interrupts[NESTED_INTERRUPTS];
-};
 
 struct scheduler {
     const struct schema *schema; /* of the first of its traces */
