@@ -31,8 +31,9 @@ class Machine:
 
     def words(self, user, program, *words, runtime=None):
         groups = f"--groups={GROUP.gr_gid}" if user in (MEMBER, COLLEAGUE) else "--clear-groups"
-        return ["nsenter", "--mount", f"--target={self.holder.pid}", "setpriv", f"--reuid={user}",
-                f"--regid={user}", groups, "env", "-u", "EOSIN_RUNTIME_DIR", "HOME=/dev/shm",
+        return ["nsenter", "--mount", "--root", "--wd", f"--target={self.holder.pid}", "setpriv",
+                f"--reuid={user}", f"--regid={user}", groups,
+                "env", "-u", "EOSIN_RUNTIME_DIR", "HOME=/dev/shm",
                 *([f"EOSIN_RUNTIME_DIR={runtime}"] if runtime else []),
                 "LD_LIBRARY_PATH=/dev/shm/bin", f"/dev/shm/bin/{program}", *words]
 
@@ -54,7 +55,8 @@ class Machine:
     def daemon(self, user):
         options = [f"--group={GROUP.gr_name}"] * (user == ROOT)
         daemon = self.rig.start(self.words(user, "eosin", "daemon", *options))
-        wait_until(lambda: "is serving" in daemon.log.read_text())
+        wait_until(lambda: "is serving" in daemon.log.read_text() or daemon.process.poll())
+        assert daemon.process.poll() is None, daemon.log.read_text()
 
 
 @pytest.fixture
